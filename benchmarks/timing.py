@@ -1,0 +1,29 @@
+"""Side-by-side timing, shared by the benchmarks."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+
+from threadpoolctl import threadpool_limits
+
+
+def race(
+    runners: Mapping[str, Callable[[], object]], *, rounds: int = 5, budget: float = 10.0
+) -> dict[str, float]:
+    """Each runner's best CPU seconds on one BLAS thread.
+
+    The runners take turns, so that a busy machine slows them alike. The first round warms them
+    up. A runner drops out once it has used `budget` seconds, so a slow one may run only once.
+    """
+    best = dict.fromkeys(runners, math.inf)
+    spent = dict.fromkeys(runners, 0.0)
+    with threadpool_limits(1):
+        for _ in range(rounds + 1):
+            for name, run in runners.items():
+                if spent[name] < budget:
+                    start = time.process_time()
+                    run()
+                    seconds = time.process_time() - start
+                    best[name] = min(best[name], seconds)
+                    spent[name] += seconds
+    return best

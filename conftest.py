@@ -1,0 +1,22 @@
+"""Settings for every test, doctest and notebook check."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ["UNISTAT_NO_PROGRESS"] = "1"
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _own_trial_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("UNISTAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+def pytest_collectstart(collector):
+    # nbval compares the text of each output; HTML repeats it in a form that varies with pandas.
+    if collector.path.suffix == ".ipynb" and hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("text/html", "stderr")

@@ -1,0 +1,5 @@
+"""LP statistics, scaled quantile residuals, density estimation and regular pavings."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

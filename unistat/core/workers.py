@@ -1,0 +1,52 @@
+"""How many cores to use, threads for compiled kernels, and progress bars."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from unistat.core.checks import as_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+
+
+def count_workers(workers: int | None = None) -> int:
+    """`workers` if given, else the variable UNISTAT_WORKERS, else the cores open to us."""
+    if workers is not None:
+        return as_count(workers, "workers")
+    if setting := os.environ.get("UNISTAT_WORKERS"):
+        return as_count(int(setting) if setting.isdecimal() else setting, "UNISTAT_WORKERS")
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def core_limits(cores: int) -> dict[str, str]:
+    """Environment variables that hold a child process to this many cores."""
+    names = ["UNISTAT_WORKERS", *(f"{library}_NUM_THREADS" for library in _THREAD_VARIABLES)]
+    return dict.fromkeys(names, str(cores))
+
+
+def thread_map(
+    function: Callable[[T], R], items: Iterable[T], workers: int | None = None
+) -> Iterator[R]:
+    """`map` on threads, in order, for work that releases the GIL."""
+    count = count_workers(workers)
+    if count == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(count) as pool:
+        yield from pool.map(function, items)
+
+
+def progress_bar(total: int, description: str, *, show: bool = True) -> Any:
+    """A tqdm bar that appears after two seconds, where a person is watching."""
+    from tqdm import tqdm
+
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    hidden = not (show and watched) or bool(os.environ.get("UNISTAT_NO_PROGRESS"))
+    return tqdm(total=total, desc=description, delay=2, leave=False, disable=hidden)

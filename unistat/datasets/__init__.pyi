@@ -1,0 +1,10 @@
+from . import distributions as distributions
+from . import targets as targets
+from .spatial import earthquakes as earthquakes
+from .spatial import flights as flights
+from .tables import ames as ames
+from .tables import aspirin as aspirin
+from .tables import caith as caith
+from .tables import gagurine as gagurine
+from .tables import geyser as geyser
+from .tables import penguins as penguins

@@ -1,0 +1,5 @@
+"""Claims, notebook runs, sweeps, the report and the command line."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

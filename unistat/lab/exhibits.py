@@ -1,0 +1,108 @@
+"""A notebook's figures, tables and recorded results."""
+
+import base64
+import io
+import re
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unistat.lab.outputs import emit
+from unistat.lab.spreadsheet import to_csv
+
+_DPI = 110
+_SHOWN_ROWS = 60
+
+
+def figure(
+    fig: Any, name: str, caption: str, *, paper: str = "", ours: str = "", cover: bool = False
+) -> None:
+    """Show a matplotlib figure with its caption, and close it. The report keeps it as name.png.
+
+    `paper` names the published figure that it rebuilds, such as "Figure 2", and `ours` the
+    settings that the paper leaves open. The `cover` stands for the notebook in the index.
+    """
+    from unistat.plots.style import png
+
+    _check_name(name)
+    if paper:
+        caption = f"{paper}. {caption} Rebuilt from the paper's caption and text."
+    if ours:
+        caption += f" Our settings: {ours.rstrip('.')}."
+    image = base64.b64encode(png(fig, _DPI)).decode()
+    payload = {"name": name, "caption": caption, "cover": cover}
+    emit("figure", payload, {"image/png": image, "text/plain": f"<Figure {name}>"})
+    _caption(caption)
+
+
+def table(frame: pd.DataFrame, name: str, caption: str, *, digits: int = 3) -> None:
+    """Show a table rounded to `digits` decimals. The report keeps all of it as name.csv."""
+    _check_name(name)
+    frame = pd.DataFrame(frame)
+    index = not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
+    options = {
+        "index": index,
+        "max_rows": _SHOWN_ROWS,
+        "float_format": lambda value: _number(value, digits),
+    }
+    shown = {"text/plain": frame.to_string(**options), "text/html": to_html(frame, **options)}
+    emit("table", {"name": name, "caption": caption, "csv": to_csv(frame, index=index)}, shown)
+    _caption(caption)
+
+
+def record(rows: pd.DataFrame | None = None, /, **values: Any) -> None:
+    """Add rows to a sweep's results: a DataFrame's, or one row of keyword values.
+
+    Given both, the keywords become constant columns. A named index becomes columns too.
+
+    >>> record(auc=0.93, score="CS")
+    Recorded 1 row of auc, score.
+    """
+    frame = pd.DataFrame(index=[0]) if rows is None else pd.DataFrame(rows)
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index()
+    for key, value in values.items():
+        if np.ndim(value):
+            raise TypeError(f"{key} must be a single value; pass several rows as a DataFrame")
+    frame = frame.assign(**values).rename(columns=str)
+    if frame.columns.empty:
+        raise ValueError("record needs a DataFrame or at least one keyword value")
+    payload = [
+        {key: _plain(value) for key, value in row.items()} for row in frame.to_dict("records")
+    ]
+    text = f"Recorded {len(frame)} row{'s' * (len(frame) != 1)} of {', '.join(frame.columns)}."
+    emit("record", payload, {"text/plain": text})
+
+
+def to_html(frame: pd.DataFrame, **options: Any) -> str:
+    """A table in which text stays text: JupyterLab reads neither markup nor mathematics in it."""
+    html = io.StringIO()
+    frame.to_html(html, border=0, classes="tex2jax_ignore mathjax_ignore", **options)
+    return html.getvalue()
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON can hold. Infinities travel as one-item lists."""
+    if pd.isna(value) is True:
+        return None
+    if isinstance(value, float) and not np.isfinite(value):
+        return [str(value)]
+    return value if isinstance(value, bool | int | float | str) else str(value)
+
+
+def _number(value: float, digits: int) -> str:
+    if 1e-12 < abs(value) < 0.5 * 10**-digits or abs(value) >= 1e9:
+        return f"{value:.1e}"
+    return f"{value:z.{digits}f}"
+
+
+def _caption(text: str) -> None:
+    html = f'<p class="caption tex2jax_ignore mathjax_ignore"><small>{escape(text)}</small></p>'
+    emit("caption", True, {"text/plain": text, "text/html": html})
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,79}", name):
+        raise ValueError(f"name becomes a file name, so use letters, digits, - and _: {name!r}")

@@ -1,0 +1,30 @@
+"""Data that travel inside a notebook's outputs, from the cell that made them to the report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+_KEY = "unistat"
+
+
+def emit(kind: str, payload: Any, shown: dict[str, Any], **metadata: Any) -> None:
+    """Display a bundle of MIME types, with `payload` attached. Outside IPython, print its text."""
+    from IPython import get_ipython
+    from IPython.display import display
+
+    if get_ipython() is None:
+        print(shown["text/plain"])
+    else:
+        display(shown, raw=True, metadata={_KEY: {kind: payload}, **metadata})
+
+
+def attached(output: dict[str, Any], kind: str) -> Any:
+    """The payload of this kind on one output, or None."""
+    return output.get("metadata", {}).get(_KEY, {}).get(kind)
+
+
+def harvest(notebook: Any, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Each payload of this kind in an executed notebook, with the output that carries it."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            if (payload := attached(output, kind)) is not None:
+                yield payload, output

@@ -1,0 +1,50 @@
+"""Colours, axes and labels that all figures share."""
+
+import io
+from typing import Any
+
+import matplotlib.pyplot as plt
+import seaborn as sns
+
+# Okabe and Ito's palette, which survives the common kinds of colour blindness.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+SEQUENTIAL = "viridis"
+DIVERGING = "RdBu_r"
+
+
+def use_style() -> None:
+    """Make the notebooks' look matplotlib's default. Nothing else here changes global state."""
+    settings = {
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "figure.constrained_layout.use": True,
+        "figure.figsize": (7, 4),
+        "image.cmap": SEQUENTIAL,
+        "legend.frameon": False,
+    }
+    sns.set_theme(context="notebook", style="ticks", palette=COLORS, font_scale=0.85, rc=settings)
+
+
+def axes(ax: Any = None, *, size: tuple[float, float] = (6.5, 4), **subplot: Any) -> Any:
+    """The given axes, or those of a new figure."""
+    if ax is not None:
+        return ax
+    return plt.figure(figsize=size, layout="constrained").add_subplot(**subplot)
+
+
+def plain(text: object) -> str:
+    r"""A user's label, escaped so that matplotlib shows it as it is and not as mathematics.
+
+    >>> print(plain("$ per $"))
+    \$ per \$
+    """
+    return str(text).replace("$", r"\$")
+
+
+def png(fig: Any, dpi: int) -> bytes:
+    """Render a figure, or the figure of some axes or a seaborn grid, and close it."""
+    root = fig.figure.figure
+    image = io.BytesIO()
+    root.savefig(image, format="png", dpi=dpi, bbox_inches="tight", metadata={"Software": None})
+    plt.close(root)
+    return image.getvalue()
