@@ -1,0 +1,76 @@
+"""The step to which a sample was rounded."""
+
+import numpy as np
+
+from unistat.core.types import FloatArray
+
+_PROBES = 256
+_DIVISORS = np.arange(1.0, 501.0)
+_AGREEMENT = 0.9  # leaves room for a few values off the lattice, such as imputed means
+_SLACK = 0.1
+
+
+def rounding_step(sorted_values: FloatArray) -> float:
+    """The spacing of the lattice on which a sorted, finite sample lies, or 0.0 if there is none.
+
+    This is the largest step that divides nine in ten of the gaps between distinct values. It
+    needs no ties, and does not depend on the lattice's origin or units. Where ties show that the
+    data are coarse, a gap may miss by a tenth of a step, as when seconds are written as minutes
+    to three decimals. Takes O(n) time.
+
+    >>> round(rounding_step(np.array([0.3, 0.3, 0.5, 1.0, 1.4, 7.1])), 12)
+    0.1
+    >>> rounding_step(np.sqrt([2.0, 3.0, 5.0, 7.0, 11.0]))
+    0.0
+    """
+    rises = sorted_values[1:] != sorted_values[:-1]
+    count = int(np.count_nonzero(rises))
+    if count == 0:
+        return 0.0
+    stride = -(-count // _PROBES)
+    at = np.flatnonzero(rises)[::stride] if count < len(rises) else np.arange(0, count, stride)
+    low, high = sorted_values[at], sorted_values[at + 1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        gaps, noise = high - low, _noise(low, high)
+        real = np.isfinite(gaps) & (gaps > np.minimum(noise, 1e-6 * np.median(gaps)))
+        tied = np.count_nonzero(~rises[np.maximum(at - 1, 0)])
+        if real.sum() < (1 if tied or count < len(rises) else 3):
+            return 0.0
+        return _common_divisor(gaps[real], noise[real], coarse=tied >= max(8, len(at) / 4))
+
+
+def _noise(low: FloatArray, high: FloatArray) -> FloatArray:
+    """How far floating point may have moved each gap."""
+    size = np.maximum(np.abs(low), np.abs(high))
+    single = (high.astype(np.float32) == high).all() and (high != np.rint(high)).any()
+    # A sample that was centred keeps the error of the larger numbers that it came from.
+    return (size + np.median(size)) * 2.0**-23 if single else (size + np.median(size)) * 2.0**-44
+
+
+def _common_divisor(gaps: FloatArray, noise: FloatArray, coarse: bool) -> float:
+    order = np.argsort(gaps)
+    gaps, noise = gaps[order], noise[order]
+    best = 0.0
+    for anchor in {0, len(gaps) // 8}:
+        steps = gaps[anchor] / _DIVISORS[: 4 if coarse else None]
+        error = noise + noise[anchor] * gaps / gaps[anchor]
+        # A few gaps rule out nearly every step, which saves testing all against all.
+        few = slice(anchor, anchor + 6)
+        votes = _divides(steps, gaps[few], error[few], coarse)
+        steps = steps[2 * votes.sum(axis=1) >= votes.shape[1]]
+        votes = _divides(steps, gaps, error, coarse)
+        for step, vote in zip(steps, votes, strict=True):
+            legible = error < _SLACK * step
+            enough = coarse or 2 * legible.sum() >= len(gaps)
+            if enough and vote[legible | coarse].mean() >= _AGREEMENT:
+                multiples = np.rint(gaps[vote] / step)
+                best = max(best, float(gaps[vote].sum() / multiples.sum()))
+                break
+    return _common_divisor(gaps, noise, False) if coarse and not best else best
+
+
+def _divides(steps: FloatArray, gaps: FloatArray, error: FloatArray, coarse: bool) -> np.ndarray:
+    ratio = gaps / steps[:, None]
+    miss = np.abs(ratio - np.maximum(np.rint(ratio), 1))
+    allowed = error / steps[:, None]
+    return miss <= _SLACK if coarse else (miss <= allowed) & (allowed < _SLACK)

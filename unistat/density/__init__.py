@@ -1,0 +1,5 @@
+"""Density estimation in one dimension: the default estimator, and the paper's NMEM."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
