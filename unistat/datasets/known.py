@@ -1,0 +1,101 @@
+"""Known densities, against which an estimate's error can be measured."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unistat.core.checks import as_count, as_floats
+from unistat.core.types import FloatArray, Seed
+
+_STRATA = 20_000
+
+
+@dataclass(frozen=True, repr=False)
+class Truth:
+    """A known density: a mixture of one or more (weight, law) parts. `truth` makes one."""
+
+    parts: tuple[tuple[float, Any], ...]
+
+    def sample(self, n: int, rng: Seed = None) -> FloatArray:
+        """Draw by inversion, so that the values depend on `rng.random` alone."""
+        n, rng = as_count(n, "n", minimum=0), np.random.default_rng(rng)
+        edges = np.cumsum([weight for weight, _ in self.parts])[:-1]
+        chosen = np.searchsorted(edges, rng.random(n))
+        values = rng.random(n)
+        for index, (_, law) in enumerate(self.parts):
+            values[chosen == index] = _quantiles(law, values[chosen == index])
+        return values
+
+    def pdf(self, x: ArrayLike) -> FloatArray:
+        """The density at x."""
+        at = as_floats(x, "x")
+        return np.asarray(sum(weight * law.pdf(at) for weight, law in self.parts))[()]
+
+    def cdf(self, x: ArrayLike) -> FloatArray:
+        """The distribution function at x."""
+        at = as_floats(x, "x")
+        return np.asarray(sum(weight * law.cdf(at) for weight, law in self.parts))[()]
+
+    @cached_property
+    def strata(self) -> tuple[FloatArray, FloatArray]:
+        """About 20,000 sorted points and their masses: the quantile midpoints of every part."""
+        points, masses = [], []
+        for weight, law in self.parts:
+            count = max(1, round(weight * _STRATA))
+            points.append(_quantiles(law, (np.arange(count) + 0.5) / count))
+            masses.append(np.full(count, weight / count))
+        order = np.argsort(np.concatenate(points))
+        return np.concatenate(points)[order], np.concatenate(masses)[order]
+
+    @cached_property
+    def strata_pdf(self) -> FloatArray:
+        """The density at the points of `strata`."""
+        return self.pdf(self.strata[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without the cached tables, a truth has the same fingerprint before and after its use.
+        return {"parts": self.parts}
+
+    def __repr__(self) -> str:
+        return f"Truth({' + '.join(f'{weight:.3g} {_name(law)}' for weight, law in self.parts)})"
+
+
+def truth(*parts: Any) -> Truth:
+    """A known density of your own, from one law or from the (weight, law) pairs of a mixture.
+
+    A law has `pdf`, `cdf` and either `ppf` or `icdf`, as SciPy's continuous distributions and
+    unistat's fitted densities do. The weights are relative.
+
+    >>> from scipy import stats
+    >>> truth((3, stats.norm(0, 1)), (1, stats.laplace(4, 0.2)))
+    Truth(0.75 norm(0, 1) + 0.25 laplace(4, 0.2))
+    """
+    if not parts:
+        raise ValueError("truth needs a law, or (weight, law) pairs")
+    pairs = [part if isinstance(part, tuple) and len(part) == 2 else (1, part) for part in parts]
+    for weight, law in pairs:
+        if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
+            raise ValueError(f"each weight must be a positive number, not {weight!r:.60}")
+        methods = {name for name in ("pdf", "cdf", "ppf", "icdf") if hasattr(law, name)}
+        if not {"pdf", "cdf"} < methods:
+            raise TypeError(
+                f"a law needs pdf, cdf and ppf or icdf, as scipy.stats.norm(0, 1) has: {law!r:.60}"
+            )
+    total = math.fsum(weight for weight, _ in pairs)
+    return Truth(tuple((weight / total, law) for weight, law in pairs))
+
+
+def _quantiles(law: Any, levels: FloatArray) -> FloatArray:
+    return law.ppf(levels) if hasattr(law, "ppf") else law.icdf(levels)
+
+
+def _name(law: Any) -> str:
+    if not hasattr(law, "dist"):
+        return str(law)
+    arguments = [*map(str, law.args), *(f"{key}={value}" for key, value in law.kwds.items())]
+    return f"{law.dist.name}({', '.join(arguments)})"
