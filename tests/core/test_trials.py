@@ -1,0 +1,154 @@
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from unistat.core import fingerprint, trials
+from unistat.core.trials import run_trials
+
+CALLS = []
+
+
+def draw(rng, n=1):
+    CALLS.append(n)
+    return {"value": rng.random(n).mean()}
+
+
+@pytest.fixture(autouse=True)
+def _unedited(monkeypatch):
+    monkeypatch.setattr(fingerprint, "edited_since_start", lambda paths: False)
+    CALLS.clear()
+
+
+def test_a_trial_depends_only_on_what_it_is():
+    whole = run_trials(draw, 6, seed=1, cases={"n": [1, 2, 3]}, cache=False)
+    part = run_trials(draw, 4, seed=1, cases=[{"n": np.int64(3)}], cache=False)
+    assert list(whole.columns) == ["n", "trial", "value"]
+    assert whole.query("n == 3").value.tolist()[:4] == part.value.tolist()
+    assert whole.value.is_unique
+    for other in ({"seed": 2}, {"seed": 1, "name": "other"}):
+        assert not run_trials(draw, 6, cases={"n": [1]}, **other).value.isin(whole.value).any()
+
+
+def test_workers_give_the_numbers_of_one_process(monkeypatch):
+    def local(rng, n):
+        return {"value": rng.random(n), "pid": os.getpid(), "kind": "text"}
+
+    monkeypatch.setattr(trials, "_SOLO_SECONDS", 0)
+    runs = [
+        run_trials(local, 50, seed=0, cases={"n": [2, 3]}, workers=workers, cache=False)
+        for workers in (1, 2)
+    ]
+    assert len(runs[0]) == 250
+    assert runs[1].pid.nunique() > 1
+    pd.testing.assert_frame_equal(runs[0].drop(columns="pid"), runs[1].drop(columns="pid"))
+
+
+def test_only_what_is_left_runs():
+    run_trials(draw, 5, seed=0)
+    more = run_trials(draw, 8, seed=0)
+    fewer = run_trials(draw, 3, seed=0)
+    assert len(CALLS) == 8
+    pd.testing.assert_frame_equal(more, run_trials(draw, 8, seed=0, cache=False))
+    pd.testing.assert_frame_equal(fewer, more.head(3))
+
+
+def test_a_damaged_batch_runs_again():
+    first = run_trials(draw, 5, seed=0)
+    for path in Path(os.environ["UNISTAT_CACHE"]).rglob("*.npz"):
+        path.write_bytes(path.read_bytes()[:100])
+    pd.testing.assert_frame_equal(run_trials(draw, 5, seed=0), first)
+    assert len(CALLS) == 10
+
+
+def test_a_changed_variable_or_helper_gets_no_old_result():
+    notebook = {"__name__": "__main__"}
+    exec("def trial(rng): return {'v': helper()}", notebook)
+    for source, expected in [
+        ("scale = 2\ndef helper(): return scale", 2),
+        ("scale = 3", 3),
+        ("def helper(): return -scale", -3),
+        ("class A:\n def f(self): return 7\ndef helper(): return A().f()", 7),
+        ("class A:\n def f(self): return 8", 8),
+    ]:
+        exec(source, notebook)
+        assert run_trials(notebook["trial"], 2, seed=0).v.tolist() == [expected] * 2
+
+
+SCRIPT = """
+    import sys, time
+    import scipy.stats
+    import helper
+    from unistat.core import fingerprint, trials
+
+    fingerprint.package_files = lambda: []
+    law = scipy.stats.norm(2)
+
+    def trial(rng):
+        with open("calls", "a") as file:
+            file.write(".")
+        time.sleep(0.6 * len(sys.argv[1:]))
+        return {"v": helper.SCALE * law.ppf(rng.random())}
+
+    print(trials.run_trials(trial, 40, seed=0, workers=1).v.sum())
+"""
+
+
+def test_a_killed_run_resumes_in_a_new_process_and_sees_edits_to_modules(tmp_path):
+    (tmp_path / "run.py").write_text(textwrap.dedent(SCRIPT))
+    calls = tmp_path / "calls"
+
+    def set_scale(scale):
+        (tmp_path / "helper.py").write_text(f"SCALE = {scale}")
+        os.utime(tmp_path / "helper.py", (scale, scale))
+
+    def finish():
+        calls.write_text("")
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        return float(done.stdout), len(calls.read_text())
+
+    command = [sys.executable, "run.py"]
+    set_scale(1)
+    calls.write_text("")
+    with subprocess.Popen([*command, "slowly"], cwd=tmp_path) as process:
+        while len(calls.read_text()) < 3 and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+    resumed, count = finish()
+    assert 0 < count <= 38
+    set_scale(2)
+    assert finish() == (2 * resumed, 40)
+
+
+def test_an_error_names_its_trial_and_keeps_the_finished_ones():
+    with pytest.raises(ValueError, match=r"in trial 0 of the case \{.n.: -1"):
+        run_trials(draw, 3, seed=0, cases={"n": [1, -1]})
+    CALLS.clear()
+    run_trials(draw, 3, seed=0, cases={"n": [1]})
+    assert not CALLS
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "message"),
+    [
+        (lambda rng: 1.0, {}, "must return a dict"),
+        (lambda rng: {"a": [1, 2], "b": [1, 2, 3]}, {}, "one length"),
+        (lambda rng: {"a": None}, {}, "must be a number"),
+        (lambda rng: {"trial": 1}, {}, "already a column"),
+        (lambda rng: {str(rng.random()): 1}, {}, "same keys"),
+        (draw, {"cases": {"n": 5}}, "list of values"),
+        (draw, {"cases": {"n": [print]}}, "a case holds"),
+        (draw, {"cases": []}, "empty"),
+        (draw, {"trials": 0}, "at least 1"),
+        (draw, {"trials": 10**9}, "above the limit"),
+    ],
+)
+def test_bad_input(function, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        run_trials(function, **{"trials": 3, "seed": 0, **options})

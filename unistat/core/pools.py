@@ -1,0 +1,79 @@
+"""Where work runs: local worker processes or a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from unistat.core.fingerprint import package_digest
+from unistat.core.workers import core_limits
+
+CONNECT_SECONDS = 5
+_IDLE_SECONDS = 60
+
+
+@contextmanager
+def local_pool(workers: int) -> Iterator[Executor]:
+    """Single-threaded worker processes. They stay warm for the next call and die with this one."""
+    from loky import get_reusable_executor
+
+    pool = get_reusable_executor(
+        workers,
+        timeout=_IDLE_SECONDS,
+        env=core_limits(1),
+        initializer=_die_with,
+        initargs=(os.getpid(),),
+    )
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
+
+
+def _die_with(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere a launcher stands between, and the idle timeout serves
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def cluster_pool(scheduler: Any) -> Iterator[tuple[Executor, int]]:
+    """An executor on a Dask cluster, given its address or a client, and its number of threads.
+
+    Raises ConnectionError if the cluster cannot be reached, has no workers or runs other code.
+    """
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ConnectionError(
+            "a scheduler needs Dask: install unistat with its dask extra"
+        ) from None
+    with ExitStack() as stack:
+        client = scheduler
+        try:
+            if isinstance(scheduler, str):
+                client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+                stack.enter_context(client)
+        except (OSError, ValueError) as error:
+            raise ConnectionError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise ConnectionError("the Dask scheduler has no workers; start one") from None
+        for worker, found in client.run(package_digest, on_error="return").items():
+            if found != package_digest():
+                raise ConnectionError(
+                    f"the Dask worker {worker} has another version of unistat, or none; "
+                    "install this one there and restart it"
+                )
+        pool = client.get_executor(pure=False)
+        stack.callback(pool.shutdown, wait=False)  # cancels whatever is left
+        yield pool, sum(client.nthreads().values())

@@ -1,0 +1,256 @@
+"""Seeded trials that give the same numbers on any workers, in any order, after any interruption."""
+
+import hashlib
+import itertools
+import json
+import os
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from unistat.core import fingerprint, pools, trial_store
+from unistat.core.checks import as_count
+from unistat.core.trial_store import Batch
+from unistat.core.workers import count_workers, progress_bar
+
+MAX_TRIALS = 10**8
+_BATCH_SECONDS = 0.5
+_BATCH_TRIALS = 10_000
+_SOLO_SECONDS = 1.5  # about what starting workers costs, so a short job never pays it
+
+Trial = Callable[..., Mapping[str, Any]]
+
+
+@dataclass
+class _Case:
+    settings: dict[str, Any]
+    stream: int
+    folder: Path | None
+    left: np.ndarray
+    batches: list[Batch] = field(default_factory=list)
+    batch_size: int = 1
+
+
+def run_trials(
+    function: Trial,
+    trials: int,
+    *,
+    seed: int,
+    cases: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]] | None = None,
+    name: str | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    cache: bool = True,
+) -> pd.DataFrame:
+    """Call `function(rng, **case)` `trials` times for each case, and tabulate what it returns.
+
+    Parameters
+    ----------
+    function
+        Returns a dict of single values (one row) or of equal-length arrays (several rows). It
+        may be defined in a notebook, and must draw only from `rng`.
+    seed, name
+        Each trial's stream is keyed by these, its case and its number, and by nothing else.
+        `name` defaults to the function's.
+    cases
+        A dict of lists, for their whole grid, or a list of dicts. Values are numbers, text or
+        lists of those.
+    workers
+        How many local processes to use; by default one for each core.
+    scheduler
+        A Dask scheduler's address or a client, to run on a cluster; by default the variable
+        UNISTAT_SCHEDULER.
+    cache
+        Keep finished trials on disk, keyed by the function's code, the variables that it names
+        and the package's source. Pass False if it reads a file that may change.
+
+    Returns
+    -------
+    DataFrame
+        The case's keys, `trial` and the function's outputs, in the order of cases and trials.
+
+    Examples
+    --------
+    >>> def mean(rng, n):
+    ...     return {"mean": rng.random(n).mean()}
+    >>> run_trials(mean, 400, seed=0, cases={"n": [1, 100]}).groupby("n")["mean"].std().round(1)
+    n
+    1      0.3
+    100    0.0
+    Name: mean, dtype: float64
+    """
+    trials, seed = as_count(trials, "trials"), as_count(seed, "seed", minimum=0)
+    workers = count_workers(workers)
+    scheduler = scheduler or os.environ.get("UNISTAT_SCHEDULER")
+    name = name or getattr(getattr(function, "func", function), "__name__", "trials")
+    grid = _expand(cases, MAX_TRIALS // trials)
+    root = _cache_folder(function) if cache else None
+    plan = [_open_case(settings, seed, name, trials, root) for settings in grid]
+
+    with progress_bar(sum(len(case.left) for case in plan), name) as bar:
+        for case, count, batch, seconds in _execute(function, plan, workers, scheduler):
+            if case.folder:
+                trial_store.write(case.folder, batch)
+            case.batches.append(batch)
+            case.batch_size = int(np.clip(_BATCH_SECONDS * count / seconds, 1, _BATCH_TRIALS))
+            bar.update(count)
+    return pd.concat(map(_tabulate, plan), ignore_index=True)
+
+
+def _expand(cases: Any, limit: int) -> list[dict[str, Any]]:
+    if isinstance(cases, Mapping):
+        for key, values in cases.items():
+            if isinstance(values, str) or not isinstance(values, Iterable):
+                raise TypeError(f"cases[{key!r}] must be a list of values, not {values!r}")
+        keys = list(cases)
+        cases = (dict(zip(keys, row, strict=True)) for row in itertools.product(*cases.values()))
+    grid = [dict(case) for case in itertools.islice([{}] if cases is None else cases, limit + 1)]
+    if len(grid) > limit:
+        raise ValueError(f"cases times trials is above the limit of {MAX_TRIALS:,}")
+    if not grid:
+        raise ValueError("cases is empty")
+    return grid
+
+
+def _cache_folder(function: Trial) -> Path | None:
+    own = fingerprint.user_files()
+    if fingerprint.edited_since_start([*fingerprint.package_files(), *own]):
+        return None
+    code = fingerprint.package_digest(), fingerprint.files_digest(own)
+    try:
+        key = fingerprint.fingerprint([function, code, fingerprint.environment_digest()])
+    except (TypeError, ValueError, RecursionError, pickle.PicklingError):
+        return None
+    return trial_store.open_experiment(key)
+
+
+def _open_case(
+    settings: dict[str, Any], seed: int, name: str, trials: int, root: Path | None
+) -> _Case:
+    text = json.dumps([seed, name, settings], sort_keys=True, default=_plain)
+    key = hashlib.sha256(text.encode()).hexdigest()[:32]
+    if root is None:
+        return _Case(settings, int(key, 16), None, np.arange(trials))
+    batches, left = trial_store.read(root / key, trials)
+    return _Case(settings, int(key, 16), root / key, left, batches)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a case holds numbers, text or lists of those, not {value!r:.60}")
+
+
+def _jobs(plan: list[_Case]) -> Iterator[tuple[_Case, np.ndarray]]:
+    for case in plan:
+        while len(case.left):
+            numbers, case.left = np.split(case.left, [case.batch_size])
+            yield case, numbers
+
+
+def _execute(
+    function: Trial, plan: list[_Case], workers: int, scheduler: Any
+) -> Iterator[tuple[_Case, int, Batch, float]]:
+    jobs = _jobs(plan)
+    if scheduler:
+        with pools.cluster_pool(scheduler) as (pool, threads):
+            yield from _spread(function, jobs, pool, threads)
+        return
+    start = time.perf_counter()
+    for case, numbers in jobs:
+        yield case, len(numbers), *_run_batch(function, case.settings, case.stream, numbers)
+        if workers > 1 and time.perf_counter() - start > _SOLO_SECONDS:
+            if _travels(function):
+                with pools.local_pool(workers) as pool:
+                    yield from _spread(function, jobs, pool, workers)
+            workers = 1
+
+
+def _travels(function: Trial) -> bool:
+    try:
+        cloudpickle.dumps(function)
+    except (TypeError, pickle.PicklingError):
+        return False
+    return True
+
+
+def _spread(
+    function: Trial, jobs: Iterator[tuple[_Case, np.ndarray]], pool: Executor, workers: int
+) -> Iterator[tuple[_Case, int, Batch, float]]:
+    """Keep two batches for each worker in flight: enough to stay busy, and bounded in memory."""
+    packed = cloudpickle.dumps(function)
+    running: dict[Future[tuple[Batch, float]], tuple[_Case, int]] = {}
+    while True:
+        for case, numbers in itertools.islice(jobs, 2 * workers - len(running)):
+            future = pool.submit(_run_batch, packed, case.settings, case.stream, numbers)
+            running[future] = case, len(numbers)
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            yield *running.pop(future), *future.result()
+
+
+def _run_batch(
+    function: Trial | bytes, settings: dict[str, Any], stream: int, numbers: np.ndarray
+) -> tuple[Batch, float]:
+    trial = pickle.loads(function) if isinstance(function, bytes) else function
+    rows = []
+    with threadpool_limits(1):  # threaded sums round differently
+        start = time.perf_counter()
+        for number in numbers.tolist():
+            rng = np.random.default_rng(np.random.SeedSequence(stream, spawn_key=(number,)))
+            try:
+                rows.append(_columns(trial(rng, **settings), number, settings))
+            except Exception as error:
+                error.add_note(f"in trial {number} of the case {settings}")
+                raise
+    _require_same_keys(rows)
+    batch = {key: np.concatenate([row[key] for row in rows]) for key in rows[0]}
+    return batch, time.perf_counter() - start + 1e-9
+
+
+def _columns(result: Any, number: int, settings: dict[str, Any]) -> Batch:
+    if not isinstance(result, Mapping | pd.DataFrame):
+        raise TypeError(f"a trial must return a dict of results, not {type(result).__name__}")
+    columns = {"trial": np.array([number])}
+    for key, value in result.items():
+        if key == "trial" or key in settings:
+            raise ValueError(f"a trial returned {key!r}, which is already a column")
+        column = np.array(value, ndmin=1)
+        if column.dtype.hasobject and all(isinstance(item, str) for item in column.flat):
+            column = column.astype(str)
+        if column.ndim > 1 or column.dtype.hasobject:
+            raise TypeError(f"{key!r} must be a number, text or a 1-D array, not {value!r:.60}")
+        columns[str(key)] = column
+    lengths = {len(column) for column in columns.values()}
+    if len(lengths - {1}) > 1:
+        raise ValueError(f"a trial's arrays must have one length, not {sorted(lengths - {1})}")
+    if len(lengths) > 1:
+        return dict(zip(columns, np.broadcast_arrays(*columns.values()), strict=True))
+    return columns
+
+
+def _require_same_keys(batches: list[Batch]) -> None:
+    for batch in batches:
+        if odd := batch.keys() ^ batches[0].keys():
+            raise ValueError(f"all trials of a case must return the same keys, unlike {odd}")
+
+
+def _tabulate(case: _Case) -> pd.DataFrame:
+    _require_same_keys(case.batches)
+    columns = {key: np.concatenate([part[key] for part in case.batches]) for key in case.batches[0]}
+    order = np.argsort(columns["trial"], kind="stable")
+    constants = {
+        key: [tuple(value)] * len(order) if isinstance(value, list | tuple | np.ndarray) else value
+        for key, value in case.settings.items()
+    }
+    return pd.DataFrame(constants | {key: column[order] for key, column in columns.items()})
