@@ -1,10 +1,19 @@
 """The moment-matching solver behind every exponential model."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unistat.core.algebra import (
+    cholesky,
+    columns,
+    find_spans,
+    inner_kernel,
+    kernel,
+    moments,
+    solve,
+)
 from unistat.core.types import FloatArray
 
 _MAX_STEPS = 100
@@ -25,23 +34,36 @@ class Solution(NamedTuple):
     converged: bool
 
 
-@njit(cache=True, nogil=True)
-def _evaluate(
+@inner_kernel
+def _tilt(
     features: FloatArray,
+    spans: np.ndarray,
     log_base: FloatArray,
-    target: FloatArray,
-    penalty: FloatArray,
     theta: FloatArray,
-) -> tuple[FloatArray, float, float]:
-    exponent = theta @ features + log_base
-    top = exponent.max()
-    mass = np.exp(exponent - top)
-    total = mass.sum()
-    log_norm = top + np.log(total)
-    return mass / total, log_norm, theta @ (target - 0.5 * (penalty @ theta)) - log_norm
+    mass: FloatArray,
+) -> float:
+    """Fill in the cells' masses, and return the log of the normalising constant."""
+    cells = len(mass)
+    for c in range(cells):
+        mass[c] = log_base[c]
+    for j in range(len(theta)):
+        slope = theta[j]
+        for c in columns(spans[j, 0], spans[j, 1]):
+            mass[c] += slope * features[j, c]
+    top, total = -math.inf, 0.0
+    for c in range(cells):
+        if mass[c] > top:
+            top = mass[c]
+    for c in range(cells):
+        # Subnormal masses would make every later sum many times slower.
+        mass[c] = 0.0 if mass[c] < top - 500 else math.exp(mass[c] - top)
+        total += mass[c]
+    for c in range(cells):
+        mass[c] /= total
+    return top + math.log(total)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def match_moments(
     features: FloatArray,
     log_base: FloatArray,
@@ -58,28 +80,41 @@ def match_moments(
     `features` is (k, cells) and `penalty` is (k, k), both C-contiguous. Damped Newton steps run
     from `start` until they promise less than `tolerance`. A step takes O(k² cells) time.
     """
-    theta = start.copy()
-    mass, log_norm, objective = _evaluate(features, log_base, target, penalty, theta)
-    converged = False
+    size, cells = features.shape
+    spans = find_spans(features)
+    theta, trial, direction, pull = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    mass, trial_mass, hessian = np.empty(cells), np.empty(cells), np.empty((size, size))
+    for j in range(size):
+        theta[j], direction[j] = start[j], 0.0
+    log_norm, objective, promise, converged = 0.0, -math.inf, 0.0, False
     for step in range(_MAX_STEPS + 1):
-        mean = features @ mass
-        centred = (features - mean.reshape(-1, 1)) * np.sqrt(mass)
-        hessian = centred @ centred.T + penalty
-        for j in range(len(theta)):
-            hessian[j, j] = hessian[j, j] * (1 + 1e-11) + 1e-30  # keeps collinear terms solvable
-        gradient = target - mean - penalty @ theta
-        direction = np.linalg.solve(hessian, gradient)
-        promise = gradient @ direction
-        converged = bool(abs(promise) < 2 * tolerance)
-        if converged or step == _MAX_STEPS:
-            break
+        length = 1.0
         for _ in range(_MAX_HALVINGS):
-            trial = _evaluate(features, log_base, target, penalty, theta + direction)
-            if trial[2] >= objective + 1e-4 * (gradient @ direction) - 1e-15 * abs(log_norm):
+            for j in range(size):
+                trial[j] = theta[j] + length * direction[j]
+            trial_norm = _tilt(features, spans, log_base, trial, trial_mass)
+            value = -trial_norm
+            for i in range(size):
+                total = 0.0
+                for j in range(size):
+                    total += penalty[i, j] * trial[j]
+                pull[i] = target[i] - total
+                value += trial[i] * (target[i] - 0.5 * total)
+            if step == 0 or value >= objective + 1e-4 * length * promise - 1e-15 * abs(log_norm):
                 break
-            direction *= 0.5
+            length *= 0.5
         else:
             break
-        theta += direction
-        mass, log_norm, objective = trial
+        theta, trial, mass, trial_mass = trial, theta, trial_mass, mass
+        log_norm, objective = trial_norm, value
+        moments(features, spans, mass, direction, hessian)
+        for i in range(size):
+            direction[i] = pull[i] - direction[i]
+            for j in range(size):
+                hessian[i, j] += penalty[i, j]
+            hessian[i, i] = hessian[i, i] * (1 + 1e-11) + 1e-30  # keeps collinear terms solvable
+        promise = solve(cholesky(hessian), direction)
+        converged = promise < 2 * tolerance
+        if converged:
+            break
     return Solution(theta, log_norm, mass, hessian, objective, converged)
