@@ -1,0 +1,115 @@
+"""QQ, residual and SQR plots, and ROC curves."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from unistat.core.checks import as_choice
+from unistat.plots.style import COLORS, axes, plain
+from unistat.sqr import bands
+from unistat.sqr.order import tail_dense
+
+if TYPE_CHECKING:
+    from unistat.core.types import FloatArray, IntArray
+    from unistat.sqr.quantiles import Residuals
+
+_BINS = 2000
+_Y_LABELS = {
+    "sqr": "scaled quantile residual",
+    "residual": "quantile residual r − μ",
+    "qq": "model quantile r",
+}
+
+
+def residuals(
+    result: Residuals,
+    ax: Any = None,
+    *,
+    kind: Literal["sqr", "residual", "qq"] = "sqr",
+    against: Literal["quantile", "x"] = "quantile",
+    ovals: bool = True,
+    band: float | None = 0.95,
+    legend: bool = True,
+    **line: Any,
+) -> Any:
+    """Draw a sample's residuals, and return the axes.
+
+    A large sample is thinned to the highest and lowest point of each sliver of the axes, so the
+    picture is that of all points, drawn in O(n) time.
+
+    Parameters
+    ----------
+    kind
+        Scaled residuals, plain residuals, or the quantiles themselves.
+    against
+        The horizontal axis: the mean quantile, or the sample's own values.
+    ovals
+        Whether to shade the four ovals, which hold for each point alone.
+    band
+        The level of the simultaneous band, which holds for the whole curve; None for no band.
+    legend
+        Whether to name the ovals and the band in a legend.
+    **line
+        Matplotlib's options for the curve, such as `color` and `label`.
+    """
+    as_choice(kind, "kind", _Y_LABELS)
+    as_choice(against, "against", ("quantile", "x"))
+    n, sqr = result.n, result.sqr
+    guide = tail_dense(n, 400, 1.05)
+    limits = () if band is None else bands.band(n, band, ranks=guide)
+    ax = axes(ax)
+
+    def across(ranks: IntArray) -> FloatArray:
+        return result.x[ranks - 1] if against == "x" else ranks / (n + 1)
+
+    def height(ranks: IntArray, scaled: FloatArray) -> FloatArray:
+        if kind == "sqr":
+            return scaled
+        return scaled / math.sqrt(n + 2) + (ranks / (n + 1) if kind == "qq" else 0)
+
+    keys = {}
+    if ovals:
+        spread = np.sqrt(guide * (n + 1.0 - guide)) / (n + 1)
+        for factor in bands.OVALS.values():
+            low, high = height(guide, -factor * spread), height(guide, factor * spread)
+            keys["90 to 99.9% of points"] = ax.fill_between(
+                across(guide), low, high, color="0.45", alpha=0.11, linewidth=0
+            )
+    for limit in limits:
+        (keys[f"{100 * (band or 0):g}% of whole curves"],) = ax.plot(
+            across(guide), height(guide, limit), color=COLORS[1], linewidth=0.9, linestyle="--"
+        )
+    ranks = 1 + _extremes(sqr, result.x if against == "x" else None)
+    options = {"linewidth": 1.0, "marker": "." if n <= 50 else "", "zorder": 3}
+    if "label" in line:
+        line["label"] = plain(line["label"])
+    (curve,) = ax.plot(across(ranks), height(ranks, sqr[ranks - 1]))
+    curve.set(**options)
+    curve.set(**line)
+    ax.set_xlabel(plain(result.label) if against == "x" else "mean quantile μ")
+    ax.set_ylabel(_Y_LABELS[kind])
+    if legend and keys:
+        ax.margins(y=0.12)
+        place = {"loc": "upper left"} if kind == "qq" else {"loc": "lower center", "ncols": 2}
+        ax.legend(keys.values(), keys, fontsize="x-small", frameon=False, borderaxespad=0, **place)
+    return ax
+
+
+def _extremes(y: FloatArray, x: FloatArray | None) -> IntArray:
+    """The indices of the first, last, lowest and highest y in narrow bins of rank and of x."""
+    n = len(y)
+    if n <= 4 * _BINS:
+        return np.arange(n)
+    edges = tail_dense(n, _BINS, 1.05) - 1
+    if x is not None:
+        fractions = np.linspace(0, 1, _BINS, endpoint=False)
+        edges = np.union1d(edges, np.searchsorted(x, x[0] * (1 - fractions) + x[-1] * fractions))
+    kept = [
+        (start, stop - 1, start + y[start:stop].argmin(), start + y[start:stop].argmax())
+        for start, stop in zip(edges, np.r_[edges[1:], n], strict=True)
+        if start < stop
+    ]
+    return np.unique(kept)

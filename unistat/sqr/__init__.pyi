@@ -1,0 +1,14 @@
+from .bands import OVALS as OVALS
+from .bands import band as band
+from .corrections import correction as correction
+from .corrections import correction_table as correction_table
+from .order import mean_quantiles as mean_quantiles
+from .order import partition as partition
+from .order import partition_sizes as partition_sizes
+from .order import surd as surd
+from .quantiles import Residuals as Residuals
+from .quantiles import residuals as residuals
+from .scoring import SCORES as SCORES
+from .scoring import score as score
+from .scoring import scores as scores
+from .scoring import slr as slr

@@ -1,0 +1,188 @@
+"""Compiled scores of one sorted sample. They trust their input, and other kernels may call them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from unistat.core.types import FloatArray, IntArray
+
+# Sums may be reordered, so that loops vectorise, but infinities keep their meaning.
+VECTORISED = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
+
+AD, LL, VAR, S_HALF, S4, RMSLR, S_P, CS = range(8)
+CODES = {"AD": AD, "LL": LL, "VAR": VAR, "S0.5": S_HALF, "S4": S4, "RMSLR": RMSLR, "CS": CS}
+
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_LOG_2 = float(np.log(2))
+
+
+class Plan(NamedTuple):
+    """What the kernels need to know about samples of one size and partition."""
+
+    n: int
+    """The size of the whole sample."""
+    ranks: FloatArray
+    """The rank in the whole sample, from 1, of each value that is scored."""
+    starts: IntArray
+    """Where each of RMSLR's blocks starts."""
+    block: int
+    """The number of values in a block."""
+    power: float
+    """The p of S_P."""
+    mean: FloatArray
+    """Each raw score's mean under the model, by code."""
+    sd: FloatArray
+    """Each raw score's standard deviation under the model, by code."""
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+def log(x: float) -> float:
+    """The logarithm of a finite x >= 0, in arithmetic that vectorises where libm's call cannot."""
+    subnormal = x < 1e-300
+    bits = np.float64(x * 2.0**60 if subnormal else x).view(np.int64)
+    exponent = (bits - _SQRT_HALF_BITS) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    s = (mantissa - 1) / (mantissa + 1)
+    t = s * s
+    series = 1 / 11 + t * (1 / 13 + t * (1 / 15 + t * (1 / 17 + t * (1 / 19))))
+    series = 1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9 + t * series))))
+    value = (np.int32(exponent) - (60.0 if subnormal else 0.0)) * _LOG_2 + 2 * s * series
+    return value if x > 0 else -np.inf
+
+
+@njit(**VECTORISED)
+def log_scores(r: FloatArray, ranks: FloatArray, n: int) -> tuple[float, float]:
+    """S′_AD and S′_LL. Each value carries both of its logarithms, so AD needs no mirror image."""
+    ad = ll = 0.0
+    for i in range(len(r)):
+        k = ranks[i]
+        below = log(r[i] * (n + 1) / k)
+        above = log((1 - r[i]) * (n + 1) / (n + 1 - k))
+        ad += (2 * k - 1) * below + (2 * (n - k) + 1) * above
+        ll += ((k - 1) * below if k > 1 else 0.0) + ((n - k) * above if k < n else 0.0)
+    return -ad / len(r), -2 * ll / len(r)
+
+
+@njit(forceinline=True, **VECTORISED)
+def z_squared(r: float, k: float, n: int) -> float:
+    """The square of the k-th of n sorted uniform values, once standardised."""
+    gap = r * (n + 1) - k
+    return (n + 2) * gap * gap / (k * (n + 1 - k))
+
+
+@njit(**VECTORISED)
+def moment_scores(r: FloatArray, ranks: FloatArray, n: int) -> tuple[float, float]:
+    """S_VAR and S_4."""
+    second = fourth = 0.0
+    for i in range(len(r)):
+        square = z_squared(r[i], ranks[i], n)
+        second += square
+        fourth += square * square
+    return second / len(r), (fourth / len(r)) ** 0.25
+
+
+@njit(**VECTORISED)
+def root_score(r: FloatArray, ranks: FloatArray, n: int) -> float:
+    """S_0.5."""
+    total = 0.0
+    for i in range(len(r)):
+        total += np.sqrt(np.sqrt(z_squared(r[i], ranks[i], n)))
+    return (total / len(r)) ** 2
+
+
+@njit(**VECTORISED)
+def power_score(r: FloatArray, ranks: FloatArray, n: int, p: float, weights: FloatArray) -> float:
+    """S_p, as a weighted mean unless `weights` is empty."""
+    top = 0.0  # dividing by the largest term keeps a high power finite
+    for i in range(len(r)):
+        top = max(top, z_squared(r[i], ranks[i], n))
+    if top == 0 or p == np.inf:
+        return np.sqrt(top)
+    total = 0.0
+    for i in range(len(r)):
+        term = np.exp(0.5 * p * log(z_squared(r[i], ranks[i], n) / top))
+        total += term * (weights[i] if len(weights) else 1 / len(r))
+    return np.sqrt(top) * total ** (1 / p)
+
+
+@njit(**VECTORISED)
+def mean_log_spacing(block: FloatArray) -> float:
+    """The mean logarithm of the gaps between sorted values."""
+    total = 0.0
+    for i in range(len(block) - 1):
+        total += log(block[i + 1] - block[i])
+    return total / (len(block) - 1)
+
+
+@njit(cache=True, nogil=True)
+def rms_log_ratio(r: FloatArray, starts: IntArray, block: int) -> float:
+    """RMSLR. The mean square over all pairs of blocks is twice the variance of the blocks."""
+    mean = squares = 0.0
+    for j in range(len(starts)):
+        value = mean_log_spacing(r[starts[j] : starts[j] + block])
+        if value == -np.inf:
+            return np.inf
+        step = value - mean
+        mean += step / (j + 1)
+        squares += step * (value - mean)
+    return np.sqrt(2 * squares / (len(starts) - 1))
+
+
+@njit(cache=True, nogil=True)
+def composite(z_var: float, z_4: float, z_rmslr: float) -> float:
+    """CS, by equation 2: the distance from Z_VAR's mode, plus any excess of the other two."""
+    return abs(z_var + 0.666) + (max(2.5, abs(z_4), abs(z_rmslr)) - 2.5)
+
+
+@njit(cache=True, nogil=True)
+def _fill(r: FloatArray, plan: Plan, wanted: int, out: FloatArray) -> None:
+    """Write the scores whose codes are set bits of `wanted`, and any that come free with them."""
+    if wanted & (1 << AD | 1 << LL):
+        out[AD], out[LL] = log_scores(r, plan.ranks, plan.n)
+    if wanted & (1 << VAR | 1 << S4 | 1 << CS):
+        out[VAR], out[S4] = moment_scores(r, plan.ranks, plan.n)
+    if wanted & 1 << S_HALF:
+        out[S_HALF] = root_score(r, plan.ranks, plan.n)
+    if wanted & (1 << RMSLR | 1 << CS):
+        out[RMSLR] = rms_log_ratio(r, plan.starts, plan.block)
+    if wanted & 1 << S_P:
+        out[S_P] = power_score(r, plan.ranks, plan.n, plan.power, plan.ranks[:0])
+    for code in range(CS):
+        out[code] = (out[code] - plan.mean[code]) / plan.sd[code]
+    out[CS] = composite(out[VAR], out[S4], out[RMSLR])
+
+
+@njit(cache=True, nogil=True)
+def standard_score(r: FloatArray, plan: Plan, code: int) -> float:
+    """One signed, standardised score of the sorted values at the plan's ranks."""
+    out = np.zeros(CS + 1)
+    _fill(r, plan, 1 << code, out)
+    return out[code]
+
+
+@njit(cache=True, nogil=True)
+def score_rows(r: FloatArray, plan: Plan, wanted: int) -> FloatArray:
+    """A row of scores, by code, for each row of r. Only the `wanted` ones have a meaning."""
+    out = np.zeros((len(r), CS + 1))
+    for i in range(len(r)):
+        _fill(r[i], plan, wanted, out[i])
+    return out
+
+
+@njit(cache=True, nogil=True)
+def in_order(r: FloatArray) -> bool:
+    """Whether every row rises within [0, 1], with no NaN."""
+    for i in range(len(r)):
+        row = r[i]
+        faults = 0
+        for k in range(len(row) - 1):
+            faults += not row[k] <= row[k + 1]
+        if faults or not (row[0] >= 0 and row[-1] <= 1):
+            return False
+    return True

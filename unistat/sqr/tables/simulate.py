@@ -1,0 +1,69 @@
+"""The simulation behind each table. Every size has its own seed, so threads change nothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from unistat.core.types import FloatArray
+from unistat.core.workers import progress_bar, thread_map
+from unistat.sqr.bands import BAND_LEVELS, surprises
+from unistat.sqr.corrections import FITTED_FROM, chi_approximation
+from unistat.sqr.order import surd
+from unistat.sqr.refitting import batch_sizes, fit_curve, moments, null_scores
+
+_CORRECTION_SIZES = (9, 10, 11, 13, 17, 25, 36, 50, 65, 100, 129, 257, 513, 1025, 4097, 16385)
+_BAND_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 512, 2048, 8192, 32768)
+_FEWEST_TRIALS = 40
+
+
+def corrections(scale: float) -> pd.DataFrame:
+    """Curves in 1/√N through each raw score's simulated mean and standard deviation."""
+
+    def simulate(n: int) -> pd.DataFrame:
+        trials = _trials(n, 1_000_000, 6e8, scale)
+        values = null_scores(n, trials, list(FITTED_FROM), standardize=False, rng=[1, n])
+        centre, spread = chi_approximation(n, n)
+        values["RMSLR"] = (values["RMSLR"] - centre) / spread
+        tables = {name: moments(values[name]) for name in values if n >= FITTED_FROM[name]}
+        return pd.concat(tables, names=["score"]).assign(n=n)
+
+    simulated = pd.concat(_each(simulate, _CORRECTION_SIZES, "corrections"))
+    curves = {
+        key: fit_curve(rows.n, rows.value, rows.se, range(3 if key[0] == "RMSLR" else 5))
+        for key, rows in simulated.groupby(["score", "moment"], sort=False)
+    }
+    return pd.concat(curves, names=["score", "moment"])
+
+
+def band(scale: float) -> pd.DataFrame:
+    """Quantiles of the largest surprise in a uniform sample."""
+
+    def simulate(n: int) -> pd.DataFrame:
+        samples = _samples(n, _trials(n, 200_000, 1.3e9, scale), 2)
+        largest = [surprises(row).max() for batch in samples for row in batch]
+        limits = [np.quantile(largest, BAND_LEVELS)]
+        return pd.DataFrame(limits, pd.Index([n], name="n"), BAND_LEVELS)
+
+    return pd.concat(_each(simulate, _BAND_SIZES, "band"))
+
+
+def _trials(n: int, most: int, values: float, scale: float) -> int:
+    return max(_FEWEST_TRIALS, round(scale * min(most, values / n)))
+
+
+def _samples(n: int, trials: int, stream: int) -> Iterator[FloatArray]:
+    rng = np.random.default_rng([stream, n])
+    return (surd(n, rows, rng=rng) for rows in batch_sizes(n, trials))
+
+
+def _each(
+    simulate: Callable[[int], pd.DataFrame], sizes: Sequence[int], name: str
+) -> Iterator[pd.DataFrame]:
+    with progress_bar(len(sizes), name) as bar:
+        for table in thread_map(simulate, sizes):
+            bar.update()
+            yield table
+
+
+TABLES = {"corrections": corrections, "band": band}
