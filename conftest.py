@@ -1,11 +1,15 @@
 """Settings for every test, doctest and notebook check."""
 
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 os.environ["UNISTAT_NO_PROGRESS"] = "1"
+# Trials that an earlier run kept must not stand in for those under test.
+_CACHE = tempfile.TemporaryDirectory(prefix="unistat-")
+os.environ["UNISTAT_CACHE"] = _CACHE.name
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")

@@ -28,7 +28,7 @@ def package_files() -> list[Path]:
         if path.is_file()
         and not path.name.startswith(".")
         and "__pycache__" not in path.parts
-        and PACKAGE / "notebooks" not in path.parents
+        and {PACKAGE / "docs", PACKAGE / "notebooks"}.isdisjoint(path.parents)
     )
 
 

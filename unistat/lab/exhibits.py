@@ -1,7 +1,6 @@
 """A notebook's figures, tables and recorded results."""
 
 import base64
-import io
 import re
 from html import escape
 from typing import Any
@@ -12,7 +11,7 @@ import pandas as pd
 from unistat.lab.outputs import emit
 from unistat.lab.spreadsheet import to_csv
 
-_DPI = 110
+DPI = 110
 _SHOWN_ROWS = 60
 
 
@@ -31,7 +30,7 @@ def figure(
         caption = f"{paper}. {caption} Rebuilt from the paper's caption and text."
     if ours:
         caption += f" Our settings: {ours.rstrip('.')}."
-    image = base64.b64encode(png(fig, _DPI)).decode()
+    image = base64.b64encode(png(fig, DPI)).decode()
     payload = {"name": name, "caption": caption, "cover": cover}
     emit("figure", payload, {"image/png": image, "text/plain": f"<Figure {name}>"})
     _caption(caption)
@@ -78,9 +77,12 @@ def record(rows: pd.DataFrame | None = None, /, **values: Any) -> None:
 
 def to_html(frame: pd.DataFrame, **options: Any) -> str:
     """A table in which text stays text: JupyterLab reads neither markup nor mathematics in it."""
-    html = io.StringIO()
-    frame.to_html(html, border=0, classes="tex2jax_ignore mathjax_ignore", **options)
-    return html.getvalue()
+    return frame.to_html(border=0, classes="tex2jax_ignore mathjax_ignore", **options)
+
+
+def restore(value: Any) -> Any:
+    """A recorded value, from the form in which it travels."""
+    return float(value[0]) if isinstance(value, list) else value
 
 
 def _plain(value: Any) -> Any:

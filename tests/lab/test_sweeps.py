@@ -1,0 +1,225 @@
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import pandas as pd
+import psutil
+import pytest
+
+import unistat as us
+from unistat.core import fingerprint
+from unistat.lab.cli import main
+from unistat.lab.sweep_report import Outcome, tidy
+
+# Combination 2 waits at a gate, so that a test can interrupt the run at a known point.
+GATED = """
+    import os, pathlib, time
+    pathlib.Path(f"started-{size}-{os.getpid()}").touch()
+    while size == 2 and pathlib.Path("gate").exists():
+        time.sleep(0.05)
+    import unistat as us
+    us.lab.record(square=size**2)
+"""
+SQUARES = {"size": [1, 2, 3], "square": [1, 4, 9]}
+
+
+@pytest.fixture
+def gated(write_notebook, tmp_path):
+    (tmp_path / "gate").touch()
+    return write_notebook("gated", "size = 0", GATED)
+
+
+def starts(folder, size):
+    return [int(path.name.split("-")[2]) for path in folder.glob(f"started-{size}-*")]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@contextmanager
+def running(module, *arguments, cwd):
+    def listen():  # a test runner in the background ignores Ctrl-C, and children inherit that
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", module, *arguments]
+    with subprocess.Popen(command, cwd=cwd, preexec_fn=listen) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def results(folder):
+    return pd.read_csv(folder / "out/results.csv").to_dict("list")
+
+
+@pytest.mark.parametrize("blow", ["ctrl-c", "kill the run", "kill the kernel"])
+def test_a_broken_run_finishes_only_what_is_left(gated, tmp_path, blow):
+    command = ["sweep", gated, "-p", "size=1,2,3", "--out", str(tmp_path / "out")]
+    with running("unistat", *command, cwd=tmp_path) as process:
+        wait_until(lambda: starts(tmp_path, 2) and list(tmp_path.glob("out/runs/*.ipynb")))
+        if blow == "kill the kernel":
+            psutil.Process(starts(tmp_path, 2)[0]).kill()
+        else:
+            process.send_signal(signal.SIGINT if blow == "ctrl-c" else signal.SIGKILL)
+        assert process.wait() == {"ctrl-c": 130, "kill the run": -9, "kill the kernel": 1}[blow]
+    wait_until(lambda: all(map(gone, starts(tmp_path, "*"))))
+    (tmp_path / "gate").unlink()
+    assert main(command) == 0
+    assert results(tmp_path) == SQUARES
+    assert (len(starts(tmp_path, 1)), len(starts(tmp_path, 2))) == (1, 2)
+
+
+def test_two_runs_share_one_folder(gated, tmp_path):
+    command = ["unistat", "sweep", gated, "-p", "size=1,2,3", "--out", "out"]
+    with running(*command, cwd=tmp_path) as one, running(*command, cwd=tmp_path) as two:
+        wait_until(lambda: starts(tmp_path, 2))
+        (tmp_path / "gate").unlink()
+        assert (one.wait(), two.wait()) == (0, 0)
+    assert results(tmp_path) == SQUARES
+    assert len(starts(tmp_path, "*")) == 3
+
+
+def test_no_change_gets_an_old_result(write_notebook, tmp_path, monkeypatch):
+    part = tmp_path / "part-of-the-package"
+    monkeypatch.setattr(fingerprint, "package_files", lambda: [part])
+    cell = (
+        "import helper, unistat as us; us.lab.record(v=size + helper.A + int(open(%r).read()) + %d)"
+    )
+
+    def sweep(size=1, module=0, package=0, notebook=0):
+        part.write_text(str(package))
+        (tmp_path / "helper.py").write_text(f"A = {module}")
+        path = write_notebook("sum", "size = 0", cell % (part.name, notebook))
+        return us.lab.sweep(path, {"size": [size]}, out=tmp_path / "out").v.item()
+
+    assert sweep() == 1
+    assert sweep(notebook=10) == 11
+    assert sweep(notebook=10, module=100) == 111
+    assert sweep(notebook=10, module=100, package=1000) == 1111
+
+
+def test_values_stay_data_and_a_failure_loses_nothing(write_notebook, tmp_path):
+    odd = ['"); import os #\n../<b>$\\x$ {pm.run_uuid} é', "=1+1", "fail"]
+    cell = "assert word != 'fail', 'no <i>'\nimport unistat as us; us.lab.record(length=len(word))"
+    table = us.lab.sweep(
+        write_notebook("odd", "word = ''", cell), {"word": odd}, out=tmp_path / "out"
+    )
+    assert table.word.tolist() == odd
+    assert table.length[:2].tolist() == [len(word) for word in odd[:2]]
+    assert table.failure.fillna("").tolist() == ["", "", "AssertionError: no <i>"]
+    assert results(tmp_path)["word"][1] == "'=1+1"
+    page = (tmp_path / "out/index.html").read_text("utf-8")
+    assert "<b>" not in page
+    assert "<i>" not in page
+    assert (tmp_path / "out/figures/1.png").exists()
+    assert [path.stem.isalnum() for path in (tmp_path / "out/runs").iterdir()] == [True] * 3
+
+
+def test_a_notebook_that_records_nothing_is_named(write_notebook, tmp_path, capsys):
+    (tmp_path / "grid.yaml").write_text("size: [1]")
+    options = ["--grid", str(tmp_path / "grid.yaml"), "--out", str(tmp_path / "out")]
+    assert main(["sweep", write_notebook("mute", "size = 0"), *options]) == 0
+    assert "records nothing" in capsys.readouterr().err
+    assert results(tmp_path) == {"size": [1]}
+
+
+def test_a_recorded_column_never_hides_a_swept_key():
+    outcome = Outcome({"n": 1, "m": 2}, "", [{"n": 1, "m": 5, "v": ["-inf"]}], None)
+    assert tidy([outcome]).to_dict("records") == [
+        {"n": 1, "m": 2, "m_recorded": 5, "v": float("-inf")}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({}, "needs a grid"),
+        ({"sise": [1]}, "Did you mean 'size'"),
+        ({"size": [1, "two"]}, "must be int"),
+        ({"size": 1}, "list of values"),
+        ({"size": []}, "no values"),
+        ({"size": range(10**12)}, "limit of 10,000"),
+    ],
+)
+def test_a_bad_grid_is_refused(gated, tmp_path, grid, message):
+    with pytest.raises(ValueError, match=message):
+        us.lab.sweep(gated, grid, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_cluster_gives_the_local_numbers_though_a_worker_is_killed(write_notebook, tmp_path):
+    from distributed import Client
+
+    home = tmp_path / "workers"
+    home.mkdir()
+    (tmp_path / "gate").touch()
+    notebook = write_notebook("gated", f"size = 0\nimport os; os.chdir({str(tmp_path)!r})", GATED)
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shared += ["--scheduler-file", "scheduler.json"]
+    with ExitStack() as stack:
+        stack.enter_context(
+            running("distributed.cli.dask_scheduler", *shared, "--port=0", cwd=home)
+        )
+        worker = ["distributed.cli.dask_worker", *shared, "--no-nanny", "--nthreads=1"]
+        workers = [stack.enter_context(running(*worker, cwd=home)) for _ in range(3)]
+        client = Client(scheduler_file=home / "scheduler.json", set_as_default=False, timeout=120)
+        stack.enter_context(client).wait_for_workers(3, timeout=120)
+
+        options = ["-p", "size=1,2,3", "--scheduler", client.scheduler.address]
+        options += ["--out", str(tmp_path / "out")]
+        with running("unistat", "sweep", notebook, *options, cwd=home) as process:
+            wait_until(lambda: starts(tmp_path, 2))
+            victim = psutil.Process(starts(tmp_path, 2)[0]).parent()
+            assert victim.pid in [worker.pid for worker in workers]
+            victim.kill()
+            wait_until(
+                lambda: all(map(gone, starts(tmp_path, 2)[:1])) or len(starts(tmp_path, 2)) > 1
+            )
+            (tmp_path / "gate").unlink()
+            assert process.wait() == 0
+        assert results(tmp_path) == SQUARES
+        wait_until(lambda: all(map(gone, starts(tmp_path, "*"))))
+
+        fuse, pids = tmp_path / "fuse", [worker.pid for worker in workers]
+        fuse.touch()
+
+        def trial(rng, n):
+            if n == 3 and psutil.Process().pid in pids:
+                try:
+                    fuse.unlink()
+                    psutil.Process().kill()
+                except FileNotFoundError:
+                    pass
+            return {"value": rng.normal(size=n).sum()}
+
+        options = {"seed": 5, "cases": {"n": [2, 3]}, "cache": False}
+        remote = us.run_trials(trial, 30, scheduler=client, **options)
+        assert not fuse.exists()
+        pd.testing.assert_frame_equal(remote, us.run_trials(trial, 30, **options))
+
+
+@pytest.mark.parametrize("command", ["sweep", "reproduce"])
+def test_an_unreachable_scheduler_is_an_error(gated, tmp_path, capsys, monkeypatch, command):
+    monkeypatch.setattr("unistat.core.pools.CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        options = ["-p", "size=1", "--scheduler", address, "--out", str(tmp_path / "out")]
+        assert main([command, gated, *options]) == 2
+    assert f"no Dask scheduler answers at {address}" in capsys.readouterr().err
+    assert not starts(tmp_path, "*")

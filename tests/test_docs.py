@@ -1,0 +1,29 @@
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    variables = {"__name__": "__main__"}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), variables)
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []

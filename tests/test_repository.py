@@ -1,0 +1,67 @@
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import jupytext
+import pytest
+import yaml
+
+from unistat.lab import notebooks
+from unistat.lab.outputs import harvest
+
+ROOT = Path(__file__).parents[1]
+CONDA_NAMES = {
+    "dask-core": "dask",
+    "jupyter_client": "jupyter-client",
+    "matplotlib-base": "matplotlib",
+}
+STEMS = sorted({path.stem for path in (ROOT / "notebooks").glob("*.*") if path.name[0] != "."})
+
+
+def stored(stem):
+    return jupytext.read(ROOT / "notebooks" / f"{stem}.ipynb")
+
+
+def test_environment_yml_agrees_with_pyproject():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    wanted = set(project["dependencies"]).union(*(extras[key] for key in extras if key != "bench"))
+    python, *conda, _, pip = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"]
+    listed = {re.sub(r"^[\w-]+", lambda name: CONDA_NAMES.get(name[0], name[0]), x) for x in conda}
+    assert listed | set(pip["pip"]) == wanted | {"--editable ."}
+    assert python.startswith(f"python{project['requires-python']}")
+
+
+@pytest.mark.parametrize("stem", STEMS)
+def test_each_pair_is_in_sync(stem):
+    def cells(notebook):
+        return [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
+
+    source = jupytext.read(ROOT / "notebooks" / f"{stem}.py")
+    assert cells(stored(stem)) == cells(source), "run `make outputs`"
+    assert all(cell.execution_count for cell in stored(stem).cells if cell.cell_type == "code")
+
+
+@pytest.mark.parametrize("stem", STEMS)
+def test_each_notebook_takes_a_seed_and_its_profiles_fit_their_types(stem):
+    parameters = notebooks.find(stem).parameters
+    assert "seed" in parameters
+    for parameter in parameters.values():
+        for value in parameter.profiles.values():
+            assert parameter.accept(value) == value
+
+
+@pytest.mark.parametrize("stem", STEMS)
+def test_no_stored_claim_failed_and_the_errata_explain_each_that_differs(stem):
+    headings = re.findall(r"(?m)^### (.+)", (ROOT / "docs/errata.md").read_text("utf-8"))
+    claims = [row for rows, _ in harvest(stored(stem), "claims") for row in rows]
+    assert [row for row in claims if row["verdict"] == "failed"] == []
+    assert {row["erratum"] for row in claims if row["verdict"] == "differs"} <= set(headings)
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, unistat; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"numpy", "scipy", "pandas", "numba", "matplotlib"}.isdisjoint(loaded)

@@ -1,0 +1,104 @@
+"""The `unistat` command. Each subcommand imports what it needs, so that help appears at once."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from unistat.lab.errors import Refusal
+
+_FAILED, _REFUSED, _INTERRUPTED = 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 1 if anything failed, and 2 if the request was refused."""
+    arguments = _parser().parse_args(argv)
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        result = arguments.run(arguments)
+    except (Refusal, OSError) as error:
+        print(f"unistat: {error}", file=sys.stderr)
+        return _REFUSED
+    except KeyboardInterrupt:
+        print("unistat: interrupted. The same command finishes what is left.", file=sys.stderr)
+        return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    print(result)
+    return 0 if getattr(result, "ok", True) else _FAILED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="unistat", description="Reproduce three statistics papers, or explore your own table."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Any, *, writes_to: str = "") -> argparse.ArgumentParser:
+        sub = commands.add_parser(run.__name__[1:], help=run.__doc__, description=run.__doc__)
+        sub.set_defaults(run=run)
+        if writes_to:
+            sub.add_argument("--out", metavar="DIR", help=f"where to write (default: {writes_to})")
+        return sub
+
+    notebook = "a notebook's name without its number, or the path of your own"
+    reproduce = command(_reproduce, writes_to="reports/PROFILE-run")
+    reproduce.add_argument("names", nargs="*", metavar="NAME", help=f"{notebook} (default: all)")
+    _add_run_options(reproduce, "KEY=VALUE", "set a parameter; [1,2] is a list")
+    reproduce.add_argument(
+        "--record", metavar="DIR", help="also write a Markdown version that a git host can show"
+    )
+
+    sweep = command(_sweep, writes_to="reports/sweep-NAME")
+    sweep.add_argument("name", metavar="NAME", help=notebook)
+    _add_run_options(sweep, "KEY=V1,V2,...", "sweep a parameter; [1,2] is one value, a list")
+    sweep.add_argument("--grid", metavar="FILE", type=Path, help="a YAML file of keys and values")
+    sweep.add_argument("--fresh", action="store_true", help="rerun finished combinations too")
+
+    command(_notebooks).add_argument("folder", metavar="DIR", help="where to put them")
+    return parser
+
+
+def _add_run_options(parser: argparse.ArgumentParser, metavar: str, meaning: str) -> None:
+    parser.add_argument(
+        "-p", dest="pairs", action="append", default=[], metavar=metavar, help=meaning
+    )
+    parser.add_argument(
+        "--profile", choices=("quick", "paper"), default="quick", help="the scale (default: quick)"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+
+
+def _reproduce(arguments: argparse.Namespace) -> object:
+    """Run the notebooks and report how they compare with the papers."""
+    from unistat.lab.reproduction import reproduce
+    from unistat.lab.values import assignments, typed
+
+    return reproduce(
+        arguments.names,
+        profile=arguments.profile,
+        parameters={key: typed(text) for key, text in assignments(arguments.pairs).items()},
+        out=arguments.out,
+        scheduler=arguments.scheduler,
+        record=arguments.record,
+    )
+
+
+def _sweep(arguments: argparse.Namespace) -> object:
+    """Run a notebook over a grid of parameters and gather what it records."""
+    from unistat.lab.sweeps import run_sweep
+    from unistat.lab.values import assignments, read_grid, typed_list
+
+    grid = read_grid(arguments.grid) if arguments.grid else {}
+    grid |= {key: typed_list(text) for key, text in assignments(arguments.pairs).items()}
+    options = arguments.profile, arguments.out, arguments.scheduler, arguments.fresh
+    return run_sweep(arguments.name, grid, *options)
+
+
+def _notebooks(arguments: argparse.Namespace) -> object:
+    """Copy the notebooks out for editing."""
+    from unistat.lab.notebooks import copy_notebooks
+
+    return f"Wrote {len(copy_notebooks(arguments.folder))} notebooks to {arguments.folder}"

@@ -1,0 +1,35 @@
+"""`python -m unistat.lab.refresh [NAME ...]` rebuilds each .ipynb and its outputs from its .py."""
+
+import sys
+from functools import partial
+
+import nbformat
+
+from unistat.core.files import replacing
+from unistat.core.workers import core_limits, count_workers
+from unistat.lab import notebooks
+from unistat.lab.execution import execute, kernel_pool
+
+
+def refresh(names: list[str]) -> int:
+    """Returns how many notebooks failed; those keep the outputs that they had."""
+    chosen = [notebooks.find(name) for name in names or notebooks.shipped()]
+    failures = 0
+    with kernel_pool(count_workers()) as pool:
+        runs = pool.map(partial(execute, settings={}, environment=core_limits(1)), chosen)
+        for notebook, run in zip(chosen, runs, strict=True):
+            print(f"{run.name}: {run.failure or 'refreshed'}", flush=True)
+            if run.failure:
+                failures += 1
+                continue
+            # Only the outputs carry over: papermill's timestamps would change every line of a diff.
+            for cell, executed in zip(notebook.content.cells, run.content.cells, strict=True):
+                if cell.cell_type == "code":
+                    cell.outputs, cell.execution_count = executed.outputs, executed.execution_count
+            with replacing(notebook.path.with_suffix(".ipynb")) as file:
+                file.write(f"{nbformat.writes(notebook.content)}\n".encode())
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(1 if refresh(sys.argv[1:]) else 0)

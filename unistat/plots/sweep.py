@@ -1,0 +1,101 @@
+"""A sweep's results against its swept keys."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
+
+from unistat.plots.style import COLORS, plain
+
+_MAX_FIGURES = 8
+_MAX_PANELS = 24
+
+
+def sweep_figures(results: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Figure, str]]:
+    """A figure and caption for each recorded measure and each key that varies, at most eight.
+
+    The other keys make the lines, and what tells a combination's rows apart makes the panels.
+    """
+    table = results.assign(**{key: results[key].map(_position) for key in keys})
+    varying = [key for key in keys if table[key].nunique(dropna=False) > 1] or keys[:1]
+    recorded = [column for column in table if column not in keys]
+    panels = _identifiers(table, keys, recorded)
+    measures = [
+        column
+        for column in recorded
+        if is_numeric_dtype(table[column]) and column not in panels
+        if column != "se" and not column.endswith("_se") and table[column].notna().any()
+    ]
+    measures.sort(key=lambda column: not is_float_dtype(table[column]))
+    # A count that only restates a swept key, as n restates sizes, is not worth a figure.
+    measures = [m for m in measures if not any(table[m].equals(table[key]) for key in keys)]
+    for measure, key in itertools.islice(itertools.product(measures, varying), _MAX_FIGURES):
+        yield _draw(table, measure, key, [other for other in varying if other != key], panels)
+
+
+def _position(value: Any) -> Any:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return value if is_number else plain(value)
+
+
+def _identifiers(table: pd.DataFrame, keys: list[str], recorded: list[str]) -> list[str]:
+    found: list[str] = []
+    discrete = [column for column in recorded if not is_float_dtype(table[column])]
+    for column in sorted(discrete, key=lambda column: is_numeric_dtype(table[column])):
+        groups = table.groupby([*keys, *found], dropna=False, sort=False)[column]
+        is_label = not is_numeric_dtype(table[column]) or is_bool_dtype(table[column])
+        is_last_number = len(discrete) == len(recorded) and column == recorded[-1]
+        if groups.nunique().max() > 1 and (is_label or not is_last_number):
+            found.append(column)
+    return found
+
+
+def _labels(table: pd.DataFrame, columns: list[str]) -> pd.Series:
+    rows = table[columns].itertuples(index=False) if columns else [()] * len(table)
+    return pd.Series([", ".join(map(str, row)) for row in rows], index=table.index)
+
+
+def _draw(
+    table: pd.DataFrame, measure: str, key: str, lines: list[str], panels: list[str]
+) -> tuple[Figure, str]:
+    x = table[key] if is_numeric_dtype(table[key]) else table[key].map(str)
+    data = pd.DataFrame({"x": x, "y": table[measure].astype(float), "line": _labels(table, lines)})
+    groups = list(data.groupby(_labels(table, panels), sort=False))
+    shown = groups[:_MAX_PANELS]
+    columns = min(3, len(shown))
+    rows = math.ceil(len(shown) / columns)
+    size = (7, 4) if len(shown) == 1 else (3 * columns + 1, 2.2 * rows + 0.5)
+    figure = Figure(figsize=size, layout="constrained")
+    names = list(data["line"].unique())
+    colours = COLORS[: len(names)] if len(names) <= len(COLORS) else "viridis"
+    palette = dict(zip(names, sns.color_palette(colours, len(names)), strict=True))
+    handles = {}
+    first = None
+    for index, (title, group) in enumerate(shown):
+        ax = figure.add_subplot(rows, columns, index + 1, sharey=first, sharex=first)
+        first = first or ax
+        for name, line in group.groupby("line", sort=False):
+            mean = line.groupby("x", sort=is_numeric_dtype(x))["y"].mean()
+            (handles[name],) = ax.plot(mean.index, mean, marker="o", color=palette[name])
+            if len(line) > len(mean):
+                ax.plot(line["x"], line["y"], ".", color=palette[name], alpha=0.3)
+        ax.set(title=plain(title), xlabel=plain(key), ylabel=plain(measure))
+        ax.spines[["top", "right"]].set_visible(False)
+        if is_numeric_dtype(x) and x.min() > 0 and x.max() >= 30 * x.min():
+            ax.set_xscale("log")
+        elif is_numeric_dtype(x):
+            ax.locator_params(axis="x", nbins=4)
+    if lines and len(handles) <= 2 * len(COLORS):
+        title = plain(", ".join(lines))
+        figure.legend(handles.values(), handles, title=title, loc="outside right upper")
+    caption = f"{measure} against {key}" + (f", by {' and '.join(panels)}." if panels else ".")
+    if len(groups) > len(shown):
+        caption += f" The first {len(shown)} of {len(groups)} panels."
+    return figure, caption
