@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from unistat.core.types import FloatArray
+from unistat.core.types import BoolArray, FloatArray, IntArray
 
 _PROBES = 256
+_SPREAD = np.arange(_PROBES) * (5**0.5 - 1) / 2 % 1
+_BLOCK = 1 << 18
 _DIVISORS = np.arange(1.0, 501.0)
 _AGREEMENT = 0.9  # leaves room for a few values off the lattice, such as imputed means
 _SLACK = 0.1
@@ -27,8 +29,7 @@ def rounding_step(sorted_values: FloatArray) -> float:
     count = int(np.count_nonzero(rises))
     if count == 0:
         return 0.0
-    stride = -(-count // _PROBES)
-    at = np.flatnonzero(rises)[::stride] if count < len(rises) else np.arange(0, count, stride)
+    at = _probe(rises, count)
     low, high = sorted_values[at], sorted_values[at + 1]
     with np.errstate(over="ignore", invalid="ignore"):
         gaps, noise = high - low, _noise(low, high)
@@ -37,6 +38,19 @@ def rounding_step(sorted_values: FloatArray) -> float:
         if real.sum() < (1 if tied or count < len(rises) else 3):
             return 0.0
         return _common_divisor(gaps[real], noise[real], coarse=tied >= max(8, len(at) / 4))
+
+
+def _probe(rises: BoolArray, count: int) -> IntArray:
+    """The positions of a few hundred rises, unevenly spaced so as to follow no pattern in them."""
+    picks = np.arange(count) if count <= _PROBES else np.unique((_SPREAD * count).astype(np.int64))
+    if count == len(rises):
+        return picks
+    found = []
+    for start in range(0, len(rises), _BLOCK):  # in blocks, to spare memory
+        at = np.flatnonzero(rises[start : start + _BLOCK])
+        found.append(start + at[picks[(picks >= 0) & (picks < len(at))]])
+        picks = picks - len(at)
+    return np.concatenate(found)
 
 
 def _noise(low: FloatArray, high: FloatArray) -> FloatArray:
@@ -69,7 +83,7 @@ def _common_divisor(gaps: FloatArray, noise: FloatArray, coarse: bool) -> float:
     return _common_divisor(gaps, noise, False) if coarse and not best else best
 
 
-def _divides(steps: FloatArray, gaps: FloatArray, error: FloatArray, coarse: bool) -> np.ndarray:
+def _divides(steps: FloatArray, gaps: FloatArray, error: FloatArray, coarse: bool) -> BoolArray:
     ratio = gaps / steps[:, None]
     miss = np.abs(ratio - np.maximum(np.rint(ratio), 1))
     allowed = error / steps[:, None]

@@ -1,0 +1,169 @@
+"""Binning. The sample is counted once into a few hundred cells; all later work is free of n."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unistat.core.types import FloatArray
+from unistat.density.dispersion import dispersion
+from unistat.density.sample import Sample
+
+_MAX_CELLS = 1200
+_GRADING = 3.0  # the most by which a cell may be wider than its neighbour
+_UNEVEN = 3.3  # standard errors between a cell's halves, past which it is split
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A histogram that covers the sample and no more."""
+
+    edges: FloatArray
+    share: FloatArray
+    """Each cell's part of the sample."""
+    n: float
+    """The effective sample size."""
+    support: tuple[float, float]
+    coarse: bool
+    """Whether rounding keeps some cells wider than the data would warrant."""
+
+    @cached_property
+    def widths(self) -> FloatArray:
+        """Each cell's width."""
+        return np.diff(self.edges)
+
+    @cached_property
+    def below(self) -> FloatArray:
+        """The part of the sample below each edge."""
+        return np.concatenate([[0.0], np.cumsum(self.share)])
+
+    def quantile(self, levels: FloatArray) -> FloatArray:
+        """The histogram's quantiles."""
+        return np.interp(levels, self.below, self.edges)
+
+    def depth(self, side: int, levels: FloatArray) -> FloatArray:
+        """How far in from the low (0) or high (1) end these parts of the sample lie."""
+        if side == 0:
+            return np.interp(levels, self.below, self.edges - self.edges[0])
+        return np.interp(levels, 1 - self.below[::-1], self.edges[-1] - self.edges[::-1])
+
+
+def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
+    """Bin a sample with at least two distinct values. Takes O(n) time.
+
+    Edges start at quantiles, denser among the extremes, and beside large gaps. Cells are then
+    halved where they are much wider than a neighbour or their halves hold unlike counts, which
+    finds jumps, poles and narrow peaks. No edge cuts through a rounded value's interval.
+    """
+    x, size = sample.values, len(sample)
+    rounded = sample.tied or sample.step > 0
+    low, high = _ends(sample) if rounded else (x[0], x[-1])
+    low, high = max(low, support[0]), min(high, support[1])
+
+    def placed(edges: FloatArray) -> FloatArray:
+        edges = _snap(sample, edges) if rounded else edges
+        return edges[(edges > low) & (edges < high)]
+
+    ranks = _ranks(sample)
+    inner = np.concatenate([x[ranks - 1] + (x[ranks] - x[ranks - 1]) / 2, _beside_gaps(x)])
+    edges = _merged(np.array([low, high]), placed(inner))
+    while len(edges) < _MAX_CELLS:
+        finer = _merged(edges, placed(_splits(x, edges)))
+        if len(finer) == len(edges):
+            break
+        edges = finer
+    ranks = x.searchsorted(edges)
+    ranks[-1] = size
+    share = sample.weight_between(ranks) / sample.total
+    n = sample.effective_size
+    if sample.tied:
+        n /= dispersion(edges, share, n)
+    return Cells(edges, share, max(n, 4.0), support, sample.tied and share.max() > 0.02)
+
+
+def _ends(sample: Sample) -> tuple[float, float]:
+    """Where the unrounded values end.
+
+    That is half a step past each extreme, unless the extreme has about half the count that its
+    neighbours suggest. It is then itself the edge, as 0 is for rounded waiting times.
+    """
+    x, step = sample.values, sample.step
+    below, above = sample.reach(np.array([0, len(x) - 1]))
+    ends = [float(x[0] - below[0]), float(x[-1] + above[1])]
+    for side, sign in enumerate((1, -1) if step else ()):
+        bounds = x[-side] + sign * step * np.array([-0.5, 0.5, 1.5, 2.5])
+        own, near, far = np.abs(np.diff(x.searchsorted(bounds))).tolist()
+        if min(own, near, far) >= 10 and own < 0.72 * near * near / far:
+            ends[side] = float(x[-side])
+    return ends[0], ends[1]
+
+
+def _merged(edges: FloatArray, more: FloatArray) -> FloatArray:
+    """The union, less those that differ from their neighbour only by floating-point error."""
+    both = np.sort(np.concatenate([edges, more]))
+    widths = np.diff(both)
+    around = np.minimum(widths[:-2], widths[2:])
+    keep = np.concatenate([[True], widths > 0])
+    keep[2:-1] &= widths[1:-1] > 1e-6 * around
+    return both[keep]
+
+
+def _ranks(sample: Sample) -> np.ndarray:
+    size = len(sample)
+    count = min(size, round(11 * size**0.28), 280)
+    # Even in the middle, and geometric where even steps would more than add half to a rank.
+    stride = size / count
+    tail = np.rint(1.5 ** np.arange(1, math.log(1.6 * stride, 1.5)))
+    half = np.concatenate([tail, np.rint(np.arange(2, count // 2 + 1) * stride)]).astype(np.int64)
+    half = half[half <= (size - stride / 2) / 2]
+    ranks = np.concatenate([half, size - half, [size // 2] * (1 - count % 2)]).astype(np.int64)
+    if sample.weights is not None and sample.effective_size < size / 2:
+        running = np.cumsum(sample.weights)
+        by_weight = running.searchsorted(np.linspace(0, running[-1], count // 2)[1:-1])
+        ranks = np.concatenate([ranks, np.clip(by_weight, 1, size - 1)])
+    return ranks
+
+
+def _beside_gaps(x: FloatArray) -> FloatArray:
+    """Edges one spacing into each gap that is too wide for the data beside it to be chance."""
+    if not 12 < len(x) < 20_000:  # in larger samples, splitting uneven cells does as well
+        return np.empty(0)
+    gaps, spacing = np.diff(x)[5:-5], (x[5:] - x[:-5]) / 5
+    before, after = spacing[:-6], spacing[6:]
+    nearer = np.minimum(before, after)
+    wide = np.flatnonzero((nearer > 0) & (gaps > 2 * math.log(len(x)) * nearer))
+    wide = wide[np.argsort(nearer[wide] / gaps[wide])[:12]]
+    into = [np.minimum(side[wide], gaps[wide] / 4) for side in (before, after)]
+    return np.concatenate([x[wide + 5] + into[0], x[wide + 6] - into[1]])
+
+
+def _splits(x: FloatArray, edges: FloatArray) -> FloatArray:
+    widths = np.diff(edges)
+    middles = edges[:-1] + widths / 2
+    ranks = x.searchsorted(edges)
+    counts = np.diff(ranks)
+    lean = 2 * (x.searchsorted(middles) - ranks[:-1]) - counts
+    split = widths > (edges[-1] - edges[0]) / 40
+    if len(edges) < _MAX_CELLS / 2:
+        split |= lean * lean > _UNEVEN**2 * counts
+    split[1:] |= widths[1:] > _GRADING * 1.001 * widths[:-1]
+    split[:-1] |= widths[:-1] > _GRADING * 1.001 * widths[1:]
+    return middles[split & (widths > 64 * np.spacing(np.abs(middles)))]
+
+
+def _snap(sample: Sample, edges: FloatArray) -> FloatArray:
+    """Move edges out of the intervals that rounded values stand for."""
+    x = sample.values
+    above = np.clip(x.searchsorted(edges), 1, len(x) - 1)
+    above = np.where(x[above] == x[0], x.searchsorted(x[0], "right"), above)
+    above = x.searchsorted(x[above])
+    down, up = sample.reach(np.concatenate([above - 1, above]))
+    start, stop = x[above - 1] + up[: len(above)], x[above] - down[len(above) :]
+    gap = x[above] - x[above - 1]
+    if sample.step:
+        edges = (
+            x[above - 1]
+            + (np.floor((edges - x[above - 1]) / sample.step + 0.01) + 0.5) * sample.step
+        )
+    return np.where(stop - start > 0.2 * gap, np.clip(edges, start, stop), x[above - 1] + gap / 2)

@@ -1,0 +1,218 @@
+"""A density whose log is linear between nodes, with power tails. Its cdf and inverse are exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unistat.core.types import FloatArray
+
+TAIL_POWER = 5.0
+"""Past the last node the density falls as this power of distance, so four moments exist."""
+_HUGE = float(np.finfo(np.float64).max)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A density on the line. A node that appears twice marks a jump."""
+
+    nodes: FloatArray
+    log_density: FloatArray
+    log_error: FloatArray
+    """The log of the density's standard error at each node."""
+    tails: tuple[float, float]
+    """The length scale of the tail past each end; 0 where the support ends there."""
+
+    def normalised(self) -> Curve:
+        """The same shape with mass 1."""
+        shift = math.log(self._masses.sum())
+        return Curve(self.nodes, self.log_density - shift, self.log_error - shift, self.tails)
+
+    def logpdf(self, x: FloatArray) -> FloatArray:
+        """The log density."""
+        return self.read(self.log_density, x)
+
+    def read(self, logs: FloatArray, x: FloatArray, *, from_left: bool = False) -> FloatArray:
+        """Interpolate `log_density` or `log_error`; at a jump, take the value to its right."""
+        piece, part = self._locate(x, from_left)
+        values = logs[piece] + part * (logs[piece + 1] - logs[piece])
+        for side, outside in enumerate((x < self.nodes[0], x > self.nodes[-1])):
+            if outside.any():
+                values[outside] -= TAIL_POWER * self._log_stretch(side, x[outside])
+        return values
+
+    def cdf(self, x: FloatArray) -> FloatArray:
+        """The distribution function."""
+        piece, part = self._locate(x, False)
+        rise = self._rises[piece]
+        # Both forms are the same; each is the one that cannot overflow.
+        within = np.expm1(-np.abs(rise) * part) / np.expm1(-np.abs(rise))
+        within *= np.exp(np.maximum(rise, 0) * (part - 1))
+        levels = self._levels[piece + 1]
+        levels = np.minimum(levels + within * (self._levels[piece + 2] - levels), 1)
+        for side, outside in enumerate((x < self.nodes[0], x > self.nodes[-1])):
+            if outside.any():
+                decay = np.exp((1 - TAIL_POWER) * self._log_stretch(side, x[outside]))
+                mass = decay * (self._levels[1], 1 - self._levels[-2])[side]
+                levels[outside] = 1 - mass if side else mass
+        return levels
+
+    def icdf(self, p: FloatArray) -> FloatArray:
+        """The quantile function."""
+        nodes, levels = self.nodes, self._levels[1:-1]
+        piece = np.clip(levels.searchsorted(p, "right") - 1, 0, len(nodes) - 2)
+        rise = self._rises[piece]
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            within = (p - levels[piece]) / (levels[piece + 1] - levels[piece])
+            within = np.clip(np.nan_to_num(within), 0, 1)
+            downhill = np.where(rise > 0, 1 - within, within)
+            part = np.minimum(np.log1p(downhill * np.expm1(-np.abs(rise))) / -np.abs(rise), 1)
+            part = np.where(rise > 0, 1 - part, part)
+            x = np.minimum(
+                nodes[piece] + part * (nodes[piece + 1] - nodes[piece]), nodes[piece + 1]
+            )
+            for side, beyond in enumerate((p, 1 - p)):
+                mass, sign = (levels[0], 1 - levels[-1])[side], 2 * side - 1
+                outside = beyond < mass
+                stretch = (beyond[outside] / mass) ** (1 / (1 - TAIL_POWER))
+                x[outside] = nodes[-side] + sign * self.tails[side] * (stretch - 1)
+                x[beyond == 0] = sign * math.inf if self.tails[side] else nodes[-side]
+        return x
+
+    @cached_property
+    def _rises(self) -> FloatArray:
+        rises = np.diff(self.log_density)
+        return np.where(np.abs(rises) < 1e-30, 1e-30, rises)
+
+    @cached_property
+    def _masses(self) -> FloatArray:
+        """Of the low tail, each piece, and the high tail."""
+        logs, drop = self.log_density, np.abs(self._rises)
+        lengths = np.concatenate([self.tails[:1], np.diff(self.nodes), self.tails[1:]])
+        tops = np.concatenate([logs[:1], np.maximum(logs[1:], logs[:-1]), logs[-1:]])
+        tail = [1 / (TAIL_POWER - 1)]
+        with np.errstate(divide="ignore"):
+            return np.exp(tops + np.log(lengths)) * np.concatenate(
+                [tail, -np.expm1(-drop) / drop, tail]
+            )
+
+    @cached_property
+    def _levels(self) -> FloatArray:
+        levels = np.concatenate([[0.0], np.cumsum(self._masses)])
+        return levels / levels[-1]
+
+    def _locate(self, x: FloatArray, from_left: bool) -> tuple[np.ndarray, FloatArray]:
+        nodes = self.nodes
+        held = np.clip(x, nodes[0], nodes[-1])
+        piece = nodes.searchsorted(held, "left" if from_left else "right") - 1
+        piece = np.clip(piece, 0, len(nodes) - 2)
+        return piece, (held - nodes[piece]) / (nodes[piece + 1] - nodes[piece])
+
+    def _log_stretch(self, side: int, x: FloatArray) -> FloatArray:
+        """log(1 + distance past the end / the tail's scale), with no overflow."""
+        if not self.tails[side]:
+            return np.full(len(x), np.inf)
+        half = np.abs(x / 2 - self.nodes[-side] / 2) + self.tails[side] / 2
+        return np.log(half) - math.log(self.tails[side] / 2)
+
+
+def through(
+    nodes: FloatArray,
+    log_density: FloatArray,
+    log_error: FloatArray,
+    support: tuple[float, float],
+    centre: float,
+) -> Curve:
+    """The normalised curve through sorted nodes, of which repeats that mark no jump are dropped.
+
+    Where the support goes on past the nodes, a tail falls off with the distance from `centre`.
+    """
+    rises = nodes[1:] > nodes[:-1]
+    first, last = np.flatnonzero(np.append(True, rises)), np.flatnonzero(np.append(rises, True))
+    keep = np.zeros(len(nodes), bool)
+    keep[last[:-1]] = keep[first[-1]] = True
+    keep[first[1:-1]] |= np.abs(log_density[first] - log_density[last])[1:-1] > 1e-7
+    low, high = float(nodes[0]), float(nodes[-1])
+    tails = (
+        0.0 if low <= support[0] else centre - low,
+        0.0 if high >= support[1] else high - centre,
+    )
+    return Curve(nodes[keep], log_density[keep], log_error[keep], tails).normalised()
+
+
+def box(centre: float, width: float, support: tuple[float, float]) -> Curve:
+    """A uniform density, cut to the support."""
+    half = max(width / 2, 2 * math.ulp(centre))
+    nodes = np.clip([centre - half, centre + half], *support)
+    return Curve(nodes, np.zeros(2), np.full(2, -np.inf), (0.0, 0.0)).normalised()
+
+
+def bump(centre: float, scale: float, support: tuple[float, float]) -> Curve:
+    """A bell with power tails, cut to the support."""
+    scale = max(scale, 8 * math.ulp(centre))
+    nodes = np.clip(centre + scale * np.sinh(np.linspace(-4, 4, 41)), *support)
+    logs = log_bump(nodes, centre, scale)
+    curve = through(nodes, logs, np.full(len(nodes), -np.inf), support, centre)
+    return curve
+
+
+def log_bump(x: FloatArray, centre: float, scale: float) -> FloatArray:
+    """The log density of Student's t with four degrees of freedom and spread `scale` / √2."""
+    half = np.hypot(scale / 2, x / 2 - centre / 2)
+    return math.log(0.75) - math.log(scale) - TAIL_POWER * (np.log(half) - math.log(scale / 2))
+
+
+def blend(parts: Sequence[tuple[float, Curve]], n: float, support: tuple[float, float]) -> Curve:
+    """The mixture of some (weight, curve) parts, whose weights were estimated from n points."""
+    total = sum(weight for weight, _ in parts)
+    low = min(curve.nodes[0] for _, curve in parts)
+    high = max(curve.nodes[-1] for _, curve in parts)
+    low, high = (
+        end if math.isfinite(end) else own for end, own in zip(support, (low, high), strict=True)
+    )
+    pieces = [np.array([low, high])]
+    for _, curve in parts:
+        pieces += [curve.nodes, _onwards(curve, 0, low), _onwards(curve, 1, high)]
+    nodes = np.unique(np.concatenate(pieces))
+    log_density, log_variance = np.full((2, len(nodes), 2), -np.inf)
+    for weight, curve in parts:
+        share = weight / total
+        log_doubt = math.log((1 - share) / (n * share) + 1e-300)
+        inside = slice(None)
+        if not any(curve.tails):
+            inside = slice(
+                nodes.searchsorted(curve.nodes[0]), nodes.searchsorted(curve.nodes[-1]) + 1
+            )
+        for column, from_left in enumerate((True, False)):
+            logs, errors = (
+                curve.read(table, nodes[inside], from_left=from_left) + math.log(share)
+                for table in (curve.log_density, curve.log_error)
+            )
+            end = -column
+            if not curve.tails[column]:
+                logs[nodes[inside] == curve.nodes[end]] = -np.inf
+                errors[nodes[inside] == curve.nodes[end]] = -np.inf
+            log_density[inside, column] = np.logaddexp(log_density[inside, column], logs)
+            own = np.logaddexp(2 * errors, 2 * logs + log_doubt)
+            log_variance[inside, column] = np.logaddexp(log_variance[inside, column], own)
+    doubled = np.repeat(nodes, 2)[1:-1]
+    return through(
+        doubled,
+        log_density.ravel()[1:-1],
+        log_variance.ravel()[1:-1] / 2,
+        support,
+        low / 2 + high / 2,
+    )
+
+
+def _onwards(curve: Curve, side: int, limit: float) -> FloatArray:
+    """Nodes that follow a curve's tail out to `limit`."""
+    end, scale = float(curve.nodes[-side]), curve.tails[side]
+    if not scale or end == limit:
+        return np.empty(0)
+    distances = np.exp(np.arange(math.log(scale) - 1, math.log(abs(limit - end)), 1.0))
+    return end + (2 * side - 1) * distances

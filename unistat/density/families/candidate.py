@@ -1,0 +1,57 @@
+"""What the averaging needs from a fitted candidate."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from unistat.core.types import FloatArray, IntArray
+from unistat.density.frames import Frame
+
+TOLERANCE = 0.02
+"""A fit stops once a step promises less log-likelihood than this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate(ABC):
+    """A density fitted to a frame."""
+
+    frame: Frame
+    deviance: float
+    """−2 times the log-likelihood of the cells' counts."""
+    penalty: float
+    """The cost of its parameters."""
+
+    @property
+    def cost(self) -> float:
+        """The cost of its parameters and its frame."""
+        return self.penalty + self.frame.cost
+
+    @property
+    def criterion(self) -> float:
+        """Deviance plus cost; less is better."""
+        return self.deviance + self.penalty + self.frame.cost
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The family and its size, in a few words."""
+
+    @abstractmethod
+    def log_density(self, u: FloatArray, cell: IntArray) -> FloatArray:
+        """The log density on u, up to a constant; `cell` settles on which side of a jump u is."""
+
+    @abstractmethod
+    def sensitivity(self) -> tuple[FloatArray, FloatArray]:
+        """The log density's gradient at each cell (parameters × cells), and the prior precision."""
+
+    def variance(self) -> FloatArray:
+        """The variance of the log density in each of the frame's cells, by the delta method."""
+        frame = self.frame
+        log_mass = self.log_density(frame.middles, np.arange(len(frame.middles))) + frame.log_widths
+        mass = np.exp(log_mass - log_mass.max())
+        mass /= mass.sum()
+        gradient, prior = self.sensitivity()
+        gradient = gradient - (gradient @ mass)[:, None]
+        information = frame.cells.n * (gradient * mass) @ gradient.T + prior
+        information += np.diag(1e-10 * information.diagonal() + 1e-12)
+        return np.abs((gradient * (np.linalg.inv(information) @ gradient)).sum(axis=0))

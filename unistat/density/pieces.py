@@ -1,0 +1,49 @@
+"""Parts of a sample that lie so far from the rest that they are best fitted apart."""
+
+import numpy as np
+
+from unistat.core.types import FloatArray
+from unistat.density.sample import Sample
+
+_MOST_STRAYS = 20
+_APART = 6.0  # a gap this many times as wide as the data on both sides makes two islands
+
+
+def split_strays(sample: Sample) -> tuple[list[Sample], Sample]:
+    """The wild outliers, one sample for each distinct value, and the rest.
+
+    A point is wild if its distance from the median is out of line with the tail before it, by
+    Hill's scaled log spacings. So a heavy tail stays whole.
+    """
+    x, size = sample.values, len(sample)
+    median = x[size // 2]
+    depth = min(size // 3, 3 * _MOST_STRAYS)
+    low = _count_strays(median - x[:depth], sample.step)
+    high = _count_strays(x[: -depth - 1 : -1] - median, sample.step)
+    rest = sample[low : size - high] if low or high else sample
+    wild = np.unique(np.concatenate([x[:low], x[size - high :]]))
+    return [sample[start:stop] for start, stop in zip(*sample.run_of(wild), strict=True)], rest
+
+
+def _count_strays(distances: FloatArray, step: float) -> int:
+    """Given the furthest distances from the median, in falling order."""
+    logs = np.log(distances[distances > 0] + 2 * step)
+    most = len(logs) // 3
+    if most == 0:
+        return 0
+    jumps = logs[:-1] - logs[1:]
+    scaled = jumps * np.arange(1, len(logs))
+    later = len(scaled) - np.arange(1, most + 1)
+    usual = (scaled.sum() - np.cumsum(scaled)[:most]) / later
+    wild = (jumps[:most] > 0.6) & (scaled[:most] > (7 + 40 / later) * usual)
+    return int(np.flatnonzero(wild)[-1]) + 1 if wild.any() else 0
+
+
+def split_islands(sample: Sample) -> tuple[Sample, Sample] | None:
+    """The two sides of a gap that dwarfs them both, if there is one."""
+    x = sample.values
+    cut = int(x.searchsorted(x[0] / 2 + x[-1] / 2))
+    if min(cut, len(x) - cut) < 5:
+        return None
+    spread = (x[cut - 1] - x[0]) + (x[-1] - x[cut]) + 2 * sample.step
+    return (sample[:cut], sample[cut:]) if x[cut] - x[cut - 1] > _APART * spread else None
