@@ -1,0 +1,429 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Old Faithful: is the dependence linear?
+#
+# The longer Old Faithful erupts, the longer the wait until it erupts again. Is that dependence
+# linear? This notebook follows Parzen and Mukhopadhyay (2012) from the margins to the copula,
+# rebuilds their Figures 1 to 11, and checks each number that they print.
+#
+# Their method has one idea. Replace each variable by a few orthonormal functions of its ranks,
+# its *scores*, and read dependence from the correlations of those scores, the *LP comoments*.
+# The same formulas then serve continuous, tied and discrete data.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import unistat as us
+
+us.plots.use_style()
+
+# %% tags=["parameters"]
+seed: int = 0
+order: int = 4  # scores for each variable
+start: str = "norm"  # the parametric start of each density, by its name in scipy.stats
+proposals: int = 4000  # for accept-reject sampling
+
+# %% [markdown]
+# ## The smallest case: a 2 × 2 table
+#
+# Dependence is how far the joint distribution is from the product of its margins:
+#
+# $$\mathrm{dep}(x, y) = \frac{\Pr(X = x, Y = y)}{\Pr(X = x)\,\Pr(Y = y)}.$$
+#
+# The paper starts with a trial of aspirin in 20,000 men.
+
+# %%
+aspirin = us.lp.contingency(us.datasets.aspirin())
+tables = {
+    "probability": aspirin.counts / aspirin.n,
+    "dep": aspirin.dep,
+    "correlation": aspirin.correlation,
+}
+us.lab.table(
+    pd.concat(tables, axis=1),
+    "aspirin",
+    "Figure 1. Aspirin and heart attacks: each cell's probability, dep and correlation.",
+)
+
+# %%
+us.lab.claim(
+    "Aspirin: the absolute correlation of each cell",
+    source="Figure 1",
+    published=0.04,
+    reproduced=abs(aspirin.correlation.iloc[0, 0]),
+    error=0.005,
+)
+us.lab.claim(
+    "Aspirin: dep for a heart attack under {}",
+    source="Figure 1",
+    published=pd.Series({"aspirin": 0.67, "placebo": 1.33}),
+    reproduced=aspirin.dep["heart attack"],
+    error=0.005,
+)
+aspirin
+
+# %% [markdown]
+# A correlation of 0.04 is small, but its square times $n$ is Pearson's chi-square, and 33.84 on
+# one degree of freedom leaves no doubt.
+#
+# ## Step I: each variable alone
+#
+# The data are 272 eruptions. Both columns are rounded, so ties are common, and ranks are taken
+# from the *mid-distribution* $F^{mid}(x) = F(x) - p(x)/2$. The quantile function $Q(u)$ is a
+# staircase; the mid-quantile joins the middles of its steps. The informative quantile, QIQ, is
+# the mid-quantile centred and scaled by its quartiles, so that only shape remains.
+
+# %%
+geyser = us.datasets.geyser().set_axis(["eruption (min)", "waiting (min)"], axis=1)
+x, y = (geyser[name] for name in geyser)
+margins = {"eruption": us.lp.variable(x), "waiting": us.lp.variable(y)}
+
+for number, (name, margin) in enumerate(margins.items(), start=2):
+    fig, axes = plt.subplots(1, 3, figsize=(10, 3))
+    axes[0].hist(geyser[margin.label], bins=18, density=True)
+    axes[0].set(xlabel=margin.label, ylabel="density")
+    us.plots.lp.quantile_function(margin, axes[1])
+    us.plots.lp.informative_quantile(margin, axes[2])
+    us.lab.figure(
+        fig,
+        f"{name}_quantiles",
+        f"The {name} time, with {len(margin.levels)} distinct values: histogram, quantile "
+        "functions and QIQ. The steep stretch of the quantile function is the gap between modes.",
+        paper=f"Figure {number}",
+        ours="the three panels and the 18 bins",
+    )
+
+# %% [markdown]
+# ## Step II: the pair, on three scales
+
+# %%
+fig, axes = plt.subplots(1, 3, figsize=(10, 3.2))
+for ax, ranks in zip(axes, ["", "x", "xy"], strict=True):
+    us.plots.lp.scatter(x, y, ax, ranks=ranks)
+us.lab.figure(
+    fig,
+    "scatter",
+    "Waiting against eruption time: as measured, against the eruption's mid-distribution, and "
+    "with both as mid-distributions. Ranks turn the two clusters into two blocks.",
+    paper="Figure 4",
+)
+
+# %% [markdown]
+# ## Scores
+#
+# The first score $T_1$ is the mid-distribution, standardised. $T_2, T_3, \ldots$ are the
+# polynomials in it that are orthonormal in the sample. On the unit interval they are
+# $S_j(u) = T_j(Q(u))$: staircases that resemble Legendre polynomials, with a step for each tie.
+
+# %%
+for number, (name, margin) in enumerate(margins.items(), start=5):
+    fig, axes = plt.subplots(1, 4, figsize=(10, 2.5), sharey=True)
+    for j, ax in enumerate(axes, start=1):
+        us.plots.lp.score_functions(margin, ax, orders=(j,))
+        ax.get_legend().remove()
+        ax.set(title=f"$S_{j}(u)$", xlabel="u")
+        ax.label_outer()
+    us.lab.figure(
+        fig,
+        f"{name}_scores",
+        f"The first four score functions of the {name} time.",
+        paper=f"Figure {number}",
+    )
+
+# %% [markdown]
+# The *LP moments* $E[X\,T_j(X)]$ measure scale, skewness, kurtosis and so on, and their squares
+# add up to the variance. The *tail order* is how many it takes to pass 95% of it. For a normal
+# variable the first is enough, with $3/\pi$ of the variance.
+
+# %%
+sources = {"eruption": x, "waiting": y, "standard normal": stats.norm()}
+shape = pd.DataFrame({name: us.lp.moments(source, order) for name, source in sources.items()}).T
+shape["tail order"] = [us.lp.tail_order(source) for source in sources.values()]
+us.lab.table(shape, "moments", "LP moments by order, and tail orders.")
+
+# %%
+us.lab.claim(
+    "The first LP moment holds 3/π of a normal's variance",
+    source="equation 5.5",
+    published=0.955,
+    reproduced=shape.at["standard normal", 1] ** 2,
+    error=0.0005,
+)
+
+# %% [markdown]
+# ## Comoments
+#
+# $$LP(j, k) = E[T_j(X)\,T_k(Y)]$$
+#
+# $LP(1, 1)$ is Spearman's correlation, and the others are what it misses. Row and column 0 hold
+# the centred values themselves, so $LP(0, 0)$ is the covariance.
+
+# %%
+us.lab.table(
+    us.lp.comoments(x, y, order, zero_order=True),
+    "comoments",
+    "LP comoments, with the zero-order row and column.",
+)
+
+# %% [markdown]
+# The paper's table is slightly larger than this in every cell. It divides the sum of products by
+# $n - 1$, while the scores are standardised with $n$. We keep $n$, which makes $LP(1, 1)$ exactly
+# Spearman's correlation, and apply the factor $272/271$ only to compare.
+
+# %%
+n = len(geyser)
+published = pd.DataFrame(
+    [
+        [0.781, -0.190, -0.128, 0.208],
+        [-0.181, 0.291, 0.037, -0.039],
+        [-0.136, 0.052, 0.169, -0.018],
+        [0.189, -0.095, 0.042, 0.108],
+    ],
+    index=[1, 2, 3, 4],
+    columns=[1, 2, 3, 4],
+)
+scaled = us.lp.comoments(x, y, 4) * n / (n - 1)
+us.lab.claim(
+    "LP({}, {}), with divisor n − 1",
+    source="Figure 7",
+    published=published,
+    reproduced=scaled,
+    error=0.0005,
+)
+
+# %% [markdown]
+# ## How much dependence: LPINFOR
+#
+# LPINFOR is the sum of the squared comoments that matter. AIC keeps those whose square exceeds
+# $2/n$, and BIC those above $\log(n)/n$.
+
+# %%
+selections = {rule: us.lp.lpinfor(x, y, order, criterion=rule) for rule in ("aic", "bic", None)}
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.6))
+us.plots.lp.matrix(selections["aic"].comoments, axes[0], marked=selections["aic"].kept)
+selections["aic"].plot(axes[1])
+us.lab.figure(
+    fig,
+    "selection",
+    "Left: the comoments, in bold where AIC keeps them. Right: LPINFOR, AIC and BIC against the "
+    "number of terms, with each criterion's peak circled.",
+    paper="Figure 7",
+    ours="BIC is added",
+)
+for selection in selections.values():
+    print(selection)
+
+# %% [markdown]
+# The paper reports 0.69, and its rule, AIC, gives 0.92. The published figure is the sum of the
+# two largest squares alone.
+
+# %%
+correlations = us.lp.correlations(x, y, order)
+us.lab.claim(
+    "LPINFOR from the two largest comoments, with divisor n − 1",
+    source="Figure 7",
+    published=0.69,
+    reproduced=(scaled**2).stack().nlargest(2).sum(),
+    error=0.005,
+)
+us.lab.claim(
+    "LPINFOR from the comoments that AIC keeps",
+    source="Figure 7, section 4.3",
+    published=0.69,
+    reproduced=selections["aic"].value,
+    error=0.005,
+    holds_for={"order": 4},
+    erratum="The Geyser LPINFOR of .69 is not AIC's",
+)
+us.lab.claim(
+    "Pearson's correlation",
+    source="Figure 7",
+    published=0.9,
+    reproduced=correlations.pearson,
+    error=0.05,
+)
+
+# %% [markdown]
+# ## Densities from a parametric start
+#
+# Start from a guess $G$, here a fitted normal. If it is right, $G(X)$ is uniform. The density of
+# $G(X)$ is the *comparison density* $d$, which shows how the guess fails and repairs it:
+#
+# $$f(x) = g(x)\,d(G(x)).$$
+#
+# Neyman's series for $d$ can be negative. The maximum-entropy (MaxEnt) estimate matches the same
+# coefficients and cannot.
+
+# %%
+densities = {name: us.lp.comparison_density(geyser[name], start) for name in geyser}
+fig, axes = plt.subplots(2, 2, figsize=(10, 5.8))
+for (left, right), (name, density) in zip(axes, densities.items(), strict=True):
+    us.plots.lp.comparison(density, left)
+    right.hist(geyser[name], bins=18, density=True, color="0.88")
+    density.plot(right)
+us.lab.figure(
+    fig,
+    "densities",
+    "Each variable's comparison density against its start (left), and the density that follows "
+    "(right).",
+    paper="Figure 8",
+    ours=f"start {start}, with AIC choosing among 8 Legendre scores",
+)
+
+# %% [markdown]
+# To check the fit, sample from it: draw from $G$, and accept each draw with a probability
+# proportional to $d(G(x))$. The accepted draws should have the data's quantiles.
+
+# %%
+rng = np.random.default_rng(seed)
+levels = (np.arange(100) + 0.5) / 100
+fig, axes = plt.subplots(2, 2, figsize=(10, 5.8))
+for (left, right), (name, density) in zip(axes, densities.items(), strict=True):
+    draws = density.accept_reject(proposals, rng)
+    us.plots.lp.accept_reject(density, draws, left)
+    right.plot(levels, geyser[name].quantile(levels), color="black", label="data")
+    accepted = draws.loc[draws["accepted"], "x"]
+    right.plot(levels, accepted.quantile(levels), ".", ms=4, label="accepted draws")
+    right.set(xlabel="u", ylabel=f"quantile of {name}")
+    right.legend()
+us.lab.figure(
+    fig,
+    "accept_reject",
+    "Accept-reject sampling from each comparison density (left), and the quantiles of the "
+    "accepted draws beside the data's (right).",
+    paper="Figure 9",
+    ours=f"{proposals} proposals, and the MaxEnt estimate",
+)
+
+# %% [markdown]
+# ## Regression: is it linear?
+#
+# The zero-order comoments are the coefficients of the conditional mean:
+#
+# $$E[Y \mid X = x] = E[Y] + \sum_j LP(j, 0)\,T_j(x).$$
+
+# %%
+fit = us.lp.regression(x, y)
+line = np.polynomial.Polynomial.fit(x, y, 1).convert()
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True)
+fit.plot(axes[0])
+axes[0].plot(*line.linspace(2, [x.min(), x.max()]), "--", color="C1", label="straight line")
+axes[0].legend()
+us.plots.lp.scatter(x, y, axes[1], ranks="x", color="0.6")
+axes[1].plot(levels, fit.at_quantile(levels), lw=2)
+axes[1].label_outer()
+us.lab.figure(
+    fig,
+    "regression",
+    "The LP regression of waiting on eruption time, on the measured scale and against u.",
+    paper="Figure 10",
+    ours="AIC chooses among 8 scores, and the straight line is added",
+)
+
+# %%
+measures = {
+    "Pearson": correlations.pearson,
+    "Spearman": correlations.spearman,
+    "Gini, waiting given eruption": correlations.gini_y_given_x,
+    "Gini, eruption given waiting": correlations.gini_x_given_y,
+    "extended multiple correlation": np.sqrt(fit.r_squared),
+    **{f"Pearson's part from score {j}": part for j, part in correlations.pearson_terms.items()},
+}
+us.lab.table(
+    pd.Series(measures, name="value").to_frame(),
+    "correlations",
+    "Correlations (section 6), and the first terms of Pearson's decomposition (6.6).",
+)
+
+# %% [markdown]
+# The line and the curve explain almost the same share of the variance, so that comparison settles
+# nothing. Two sharper questions do. Do the scores explain anything that the line leaves? And is
+# the slope within each cluster the slope of the whole?
+
+# %%
+design = np.column_stack([np.ones(n), x, margins["eruption"].scores(order=8)])
+left_by_both = np.linalg.lstsq(design, y)[1][0]
+left_by_line = ((y - line(x)) ** 2).sum()
+ratio = (left_by_line - left_by_both) / 8 / (left_by_both / (n - 10))
+print(f"8 scores added to the line: F = {ratio:.1f}, p = {stats.f.sf(ratio, 8, n - 10):.0e}")
+
+groups = {"all": geyser, "under 3 min": geyser[x < 3], "3 min or more": geyser[x >= 3]}
+lines = {name: stats.linregress(*rows.to_numpy().T) for name, rows in groups.items()}
+slopes = pd.DataFrame(
+    [(len(groups[name]), one.slope, one.stderr, one.rvalue) for name, one in lines.items()],
+    index=pd.Index(lines, name="eruptions"),
+    columns=["n", "slope", "standard error", "Pearson"],
+)
+us.lab.table(slopes, "slopes", "Minutes of waiting for each minute of eruption.", digits=2)
+
+# %% [markdown]
+# ## The copula density
+#
+# The copula density is dep on the scale of ranks, and the comoments are its coefficients:
+#
+# $$\mathrm{cop}(u, v) = 1 + \sum_{j,k} LP(j, k)\,S_j(u)\,S_k(v).$$
+
+# %%
+series = us.lp.copula_series(x, y, order)
+fig = plt.figure(figsize=(10, 4.2))
+us.plots.lp.copula_surface(series, fig.add_subplot(1, 2, 1, projection="3d"))
+us.plots.lp.copula_slices(series, fig.add_subplot(1, 2, 2))
+us.lab.figure(
+    fig,
+    "copula",
+    "The L2 copula density from the comoments that AIC keeps, and five slices of it. Each slice "
+    "compares the waiting time after one length of eruption with all waiting times.",
+    paper="Figure 11",
+    cover=True,
+)
+
+# %%
+fine = (np.arange(4 * n) + 0.5) / (4 * n)
+surface = series(fine[:, None], fine[None, :])
+print(f"The series falls to {surface.min():.2f}, and is negative on {np.mean(surface < 0):.1%}.")
+
+# %% [markdown]
+# So the series is no density. The MaxEnt copula has the same selected comoments, is positive, and
+# has uniform margins. `us.lp.copula` also chooses its order from the data.
+
+# %%
+fig, axes = plt.subplots(1, 3, figsize=(11, 3.1))
+estimates = {
+    "L2 series": series,
+    "MaxEnt, same comoments": series.maxent(),
+    "us.lp.copula": us.lp.copula(x, y),
+}
+for ax, (title, estimate) in zip(axes, estimates.items(), strict=True):
+    estimate.plot(ax).set_title(title)
+us.lab.figure(fig, "maxent", "Three copula estimates. The series is negative where it is white.")
+
+# %%
+us.lab.record(
+    lpinfor=selections["aic"].value, terms=selections["aic"].terms, r_squared=fit.r_squared
+)
+
+# %% [markdown]
+# ## What we learned
+#
+# - **The dependence is not linear.** The scores explain variation that the line leaves. The line's
+#   slope of 10.7 mostly joins two clusters: within each the slope is about 6, and Pearson's
+#   correlation falls from 0.90 to under 0.4.
+# - The copula says the same without a line: two blocks, each fairly flat inside.
+# - The paper's 16 comoments are reproduced, once its divisor is known. Its LPINFOR of 0.69 comes
+#   from two terms, not from the AIC rule that it describes.
+#
+# ## Things to try
+#
+# - Set `order` to 8. How many more terms does BIC keep?
+# - Set `start` to `"uniform"` or `"logistic"`. The comparison density changes; does the estimate?
+# - Replace `geyser` by `us.datasets.gagurine()`, whose dependence is monotone but far from a line.

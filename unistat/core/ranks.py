@@ -1,0 +1,51 @@
+"""Ranks with ties."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unistat.core.types import FloatArray, IntArray
+
+Codes: TypeAlias = NDArray[np.int32]
+
+
+def dense_ranks(values: np.ndarray) -> tuple[Codes, np.ndarray, IntArray]:
+    """Each value's place among the sorted distinct values, those values, and their counts.
+
+    The values hold no NaN. Takes one sort.
+
+    >>> dense_ranks(np.array([7, 3, 7]))
+    (array([1, 0, 1], dtype=int32), array([3, 7]), array([1, 2]))
+    """
+    order = np.argsort(values)
+    ordered = values[order]
+    new = np.ones(len(values), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
+    codes = np.empty(len(values), dtype=np.int32)
+    if new.all():
+        codes[order] = np.arange(len(values), dtype=np.int32)
+        return codes, ordered, np.ones(len(values), dtype=np.int64)
+    codes[order] = np.cumsum(new, dtype=np.int32) - 1
+    starts = np.flatnonzero(new)
+    return codes, ordered[starts], np.diff(starts, append=len(values))
+
+
+def mid_ranks(counts: np.ndarray) -> FloatArray:
+    r"""The mid-distribution :math:`F(x) - p(x)/2` at each level, given the levels' counts.
+
+    >>> mid_ranks(np.array([1, 3]))
+    array([0.125, 0.625])
+    """
+    return (np.cumsum(counts) - 0.5 * counts) / counts.sum()
+
+
+def level_edges(counts: np.ndarray) -> FloatArray:
+    """The ends of the stretches of (0, 1) on which the quantile function takes each level."""
+    totals = np.concatenate([[0], np.cumsum(counts)])
+    return totals / totals[-1]
+
+
+def level_at(edges: FloatArray, u: FloatArray) -> IntArray:
+    """The level that the left-continuous quantile function takes at u."""
+    return np.searchsorted(edges[1:-1], u)

@@ -1,0 +1,5 @@
+"""LP statistics (Parzen and Mukhopadhyay 2012): one theory of dependence for all kinds of data."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,99 @@
+"""The copula density as a proper density on the unit square."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unistat.core.checks import as_count, as_points, as_probabilities
+from unistat.core.density import Density, digest
+from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
+from unistat.lp.cells import Cells
+from unistat.lp.maxent import Fit, match_comoments
+from unistat.lp.variables import Variable, variables
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Copula(Density):
+    """A positive copula density with uniform margins, constant on the cells of a fine grid."""
+
+    labels: tuple[str, ...]
+    order: int
+    """The highest score in the model; 0 is independence."""
+    heights: FloatArray
+    edges: tuple[FloatArray, FloatArray]
+    """For each axis, the ends of stretches of (0, 1)."""
+    cells: tuple[IntArray, IntArray]
+    """For each axis, each stretch's row or column of `heights`."""
+    sample_digest: int
+    fixed_order: int | None = None
+
+    @classmethod
+    def of(cls, x: Variable, y: Variable, fit: Fit, fixed_order: int | None = None) -> Self:
+        """Lay a fit out on the unit square."""
+        edges, cells = zip(_stretches(x, fit.left), _stretches(y, fit.right), strict=True)
+        heights = fit.mass / np.outer(fit.left.mass, fit.right.mass)
+        ranks = np.concatenate([mid_ranks(one.counts)[one.codes] for one in (x, y)])
+        return cls((x.label, y.label), fit.order, heights, edges, cells, digest(ranks), fixed_order)
+
+    def __call__(self, u: ArrayLike, v: ArrayLike) -> FloatArray:
+        """cop(u, v), broadcast. For fixed u it is y's conditional comparison density (7.4)."""
+        rows, columns = (
+            self.cell(0, as_probabilities(u, "u")),
+            self.cell(1, as_probabilities(v, "v")),
+        )
+        return self.heights[rows, columns]
+
+    def cell(self, axis: int, u: FloatArray) -> IntArray:
+        """The row (axis 0) or column (axis 1) of `heights` that holds each u."""
+        return self.cells[axis][level_at(self.edges[axis], u)]
+
+    def refit(self, sample: ArrayLike, rng: Seed = None) -> "Copula":
+        """The copula of another sample of shape (n, 2)."""
+        points = as_points(sample, "sample")
+        if points.shape[1] != 2:
+            raise ValueError(f"sample must have shape (n, 2), but has shape {points.shape}")
+        return copula(points[:, 0], points[:, 1], order=self.fixed_order)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the density on the unit square."""
+        from unistat.plots.lp import copula
+
+        return copula(self, ax)
+
+    def __repr__(self) -> str:
+        return f"Copula({self.labels[0]!r}, {self.labels[1]!r}, order={self.order})"
+
+    def _logpdf(self, x: FloatArray) -> FloatArray:
+        values = np.log(self.heights[self.cell(0, x[:, 0]), self.cell(1, x[:, 1])])
+        return np.where(((x >= 0) & (x <= 1)).all(axis=1), values, -np.inf)
+
+    def _sample(self, n: int, rng: np.random.Generator) -> FloatArray:
+        widths = [np.diff(edges) for edges in self.edges]
+        masses = [np.bincount(*pair) for pair in zip(self.cells, widths, strict=True)]
+        mass = (self.heights * np.outer(*masses)).ravel()
+        drawn = divmod(rng.choice(len(mass), n, p=mass / mass.sum()), len(masses[1]))
+        points = np.empty((n, 2))
+        for axis, cell in enumerate(drawn):
+            # A cell of rare categories is several stretches, so draw with those side by side.
+            order = np.argsort(self.cells[axis], kind="stable")
+            packed = level_edges(widths[axis][order])
+            w = level_edges(masses[axis])[cell] + rng.random(n) * masses[axis][cell]
+            place = level_at(packed, w)
+            points[:, axis] = self.edges[axis][order[place]] + w - packed[place]
+        return points.clip(0, 1)
+
+
+def _stretches(x: Variable, cells: Cells) -> tuple[FloatArray, IntArray]:
+    starts = np.flatnonzero(np.diff(cells.of_level, prepend=-1))
+    return level_edges(np.add.reduceat(x.counts, starts)), cells.of_level[starts]
+
+
+def copula(x: Any, y: Any, *, order: int | None = None, nan_policy: NanPolicy = "raise") -> Copula:
+    """The MaxEnt copula density of two columns of any kind."""
+    first, second = variables({"x": x, "y": y}, nan_policy)
+    size = 4 if order is None else as_count(order, "order")
+    kept = np.ones([min(size, len(one.levels) - 1) for one in (first, second)], dtype=bool)
+    return Copula.of(first, second, match_comoments(first, second, kept), order)

@@ -1,0 +1,104 @@
+"""LP regression: a conditional mean as a series in x's scores (section 6)."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from unistat.core.checks import as_choice, as_probabilities
+from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.types import FloatArray, NanPolicy
+from unistat.lp.comoment import Criterion, select, term_cost
+from unistat.lp.encoding import from_numbers
+from unistat.lp.variables import Variable, score_index, variables
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regression:
+    """The mean of y, or of its mid-rank, at each value of x."""
+
+    x: Variable
+    y: Variable
+    of: Literal["value", "mid-rank"]
+    mean: float
+    coefficients: pd.Series
+    """LP(j, 0) for the scores that were kept. For groups, each group's mean less the whole's."""
+    fitted: FloatArray
+    """The conditional mean at each of x's levels, as a number."""
+    r_squared: float
+    """The extended multiple correlation (6.3): the share of the variance that the fit explains."""
+
+    def predict(self, x: Any) -> Any:
+        """E[Y | X = x] at any values. A new category gets the overall mean."""
+        return self._restored(self.x.interpolate(self.fitted, x, self.mean))
+
+    def at_quantile(self, u: ArrayLike) -> Any:
+        """E[Y | X = Q(u)]."""
+        places = level_at(level_edges(self.x.counts), as_probabilities(u, "u"))
+        return self._restored(self.fitted[places])
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the fit over the data."""
+        from unistat.plots.lp import regression
+
+        return regression(self, ax)
+
+    def __repr__(self) -> str:
+        target = repr(self.y.label) if self.of == "value" else f"the mid-rank of {self.y.label!r}"
+        return (
+            f"Regression({target} on {self.x.label!r}, {len(self.coefficients)} terms, "
+            f"r_squared={self.r_squared:.3f})"
+        )
+
+    def _restored(self, numbers: FloatArray) -> Any:
+        if self.of == "mid-rank":
+            return numbers
+        values = from_numbers(np.ravel(numbers), self.y.levels, self.y.kind)
+        return np.asarray(values).reshape(np.shape(numbers))[()]
+
+
+def regression(
+    x: Any,
+    y: Any,
+    order: int = 8,
+    *,
+    of: Literal["value", "mid-rank"] = "value",
+    criterion: Criterion = "aic",
+    nan_policy: NanPolicy = "raise",
+) -> Regression:
+    r"""The conditional mean of y, or of its mid-rank, given an x of any kind.
+
+    .. math:: E[Y \mid X = x] = E[Y] + \sum_j LP(j, 0)\,T_j(x)
+
+    Parzen and Mukhopadhyay (2012), equation 6.2. The criterion keeps the terms that are large
+    against the residual variance. Labels, grades and booleans are groups, which keep all their
+    terms and so get their own means. Takes O(n log n + n order) time.
+
+    >>> regression(["a", "a", "b", "b"], [1, 3, 5, 9]).predict(["a", "b"])
+    array([2., 7.])
+    """
+    first, second = variables({"x": x, "y": y}, nan_policy)
+    as_choice(of, "of", ("value", "mid-rank"))
+    term_cost(criterion, first.n)
+    numbers = second.numbers
+    target = (numbers if of == "value" else mid_ranks(second.counts))[second.codes]
+    mean = float(target.mean())
+    scale = np.abs(target - mean).max()
+    centred = (target - mean) / scale
+    sums = np.bincount(first.codes, centred)
+    if first.kind in ("nominal", "ordinal") or len(first.levels) == 2:
+        fitted = sums / first.counts
+        coefficients = pd.Series(fitted, index=first.levels.rename(first.label))
+    else:
+        table = first.table(order)
+        terms = table @ sums / first.n
+        residual = (centred @ centred - first.n * terms @ terms) / max(first.n - 1 - len(terms), 1)
+        kept = select(terms / np.sqrt(max(residual, 1e-20)), first.n, criterion)
+        fitted = terms[kept] @ table[kept]
+        coefficients = pd.Series(terms, index=score_index(len(terms), first.label))[kept]
+    r_squared = float(first.counts @ fitted**2 / (centred @ centred))
+    return Regression(
+        first, second, of, mean, scale * coefficients, mean + scale * fitted, r_squared
+    )

@@ -1,0 +1,297 @@
+"""One variable: its mid-distribution, quantiles, scores and LP moments (sections 3 and 5)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from unistat.core.checks import as_count, as_probabilities, complete_rows
+from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.scores import contrast_table, legendre, score_table
+from unistat.lp.encoding import Column, as_numbers, encode, from_numbers
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray, NanPolicy
+
+MAX_CONTRASTS = 2000
+MAX_ORDER = 500
+_TAIL_SHARE = 0.95
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Variable(Column):
+    """The sample distribution of a complete column of any kind. `variable` makes one."""
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return len(self.codes)
+
+    @cached_property
+    def counts(self) -> FloatArray:
+        """How often each level occurs."""
+        if len(self.levels) == self.n:
+            return np.ones(self.n)
+        return np.bincount(self.codes).astype(np.float64)
+
+    @property
+    def unordered(self) -> bool:
+        """Whether the levels have no order. Two levels have one, up to sign."""
+        return self.kind == "nominal" and len(self.levels) > 2
+
+    @cached_property
+    def numbers(self) -> FloatArray:
+        """The levels as numbers: 0 and 1 for two labels, places for grades, seconds for time."""
+        self._require_order()
+        if self.categories is not None:
+            return self.categories.get_indexer(self.levels).astype(np.float64)
+        return np.arange(2.0) if self.kind == "nominal" else as_numbers(self.levels, self.kind)
+
+    def mid_distribution(self, x: Any = None) -> FloatArray:
+        r""":math:`F^{mid}(x) = F(x) - p(x)/2` at any values, by default the sample's own."""
+        self._require_order()
+        if x is None:
+            return mid_ranks(self.counts)[self.codes]
+        low, high = self._neighbours(self._known(x))
+        edges = level_edges(self.counts)
+        return _like(x, (edges[low + 1] + edges[high]) / 2)
+
+    def quantile(self, u: ArrayLike) -> Any:
+        """Q(u), the smallest level at which the distribution function reaches u."""
+        places = level_at(level_edges(self.counts), as_probabilities(u, "u"))
+        return self.levels.to_numpy()[places]
+
+    def mid_quantile(self, u: ArrayLike) -> Any:
+        """The continuous quantile function: straight lines through the points (Fmid(x), x)."""
+        values = self._mid_quantile(as_probabilities(u, "u"))
+        restored = from_numbers(np.ravel(values), self.levels, self.kind)
+        return np.asarray(restored).reshape(np.shape(values))[()]
+
+    def informative_quantile(self, u: ArrayLike) -> FloatArray:
+        """QIQ(u): the mid-quantile less the mid-quartile, over twice the interquartile range."""
+        lower, upper = self._mid_quantile(np.array([0.25, 0.75]))
+        values = self._mid_quantile(as_probabilities(u, "u"))
+        return (values - (lower + upper) / 2) / (2 * (upper - lower))
+
+    def table(self, order: int = 4) -> FloatArray:
+        """The scores at each level, a row for each score.
+
+        d levels have at most d - 1 scores. Unordered levels have no first few, so they always
+        get all d - 1: score j sets level j against those after it.
+        """
+        if as_count(order, "order") > MAX_ORDER:
+            raise ValueError(f"order must be at most {MAX_ORDER}, not {order}")
+        if not self.unordered:
+            return score_table(self.counts, int(order))
+        if len(self.levels) > MAX_CONTRASTS:
+            raise ValueError(
+                f"{self.label} has {len(self.levels)} unordered categories, and scores are listed "
+                f"for at most {MAX_CONTRASTS}; merge the rare ones"
+            )
+        return contrast_table(self.counts)
+
+    def scores(self, x: Any = None, *, order: int = 4, fill_missing: bool = False) -> FloatArray:
+        """The scores T(x), a column for each, at any values; by default the sample's own.
+
+        Between observed values they are interpolated, and beyond them constant. A new category
+        scores 0, the mean; so does a missing value with `fill_missing`.
+        """
+        table = self.table(order).T
+        if x is None:
+            return table[self.codes]
+        return self.interpolate(table, x, np.zeros(table.shape[1]), fill_missing=fill_missing)
+
+    def unit_scores(self, u: ArrayLike, *, order: int = 4) -> FloatArray:
+        """The scores S(u) = T(Q(u)) on the unit interval, along a new last axis."""
+        return self.table(order).T[level_at(level_edges(self.counts), as_probabilities(u, "u"))]
+
+    def interpolate(
+        self, rows: FloatArray, x: Any, default: Any, *, fill_missing: bool = False
+    ) -> FloatArray:
+        """Carry a row for each level to new values. Those that have no place get `default`."""
+        places = self.places(x, allow_missing=fill_missing)
+        unknown = np.isnan(places)
+        places[unknown] = 0
+        low = np.minimum(places.astype(np.int64), len(rows) - 2)
+        share = (places - low).reshape(-1, *[1] * (rows.ndim - 1))
+        values = (1 - share) * rows[low] + share * rows[low + 1]
+        values[unknown] = default
+        return _like(x, values)
+
+    def places(self, x: Any, *, allow_missing: bool = False) -> FloatArray:
+        """Where values fall among the levels, fractional between two; NaN for a new category."""
+        new = self._read(x, allow_missing)
+        if self.kind == "nominal" or not len(new.levels):
+            found = self.levels.get_indexer(new.levels).astype(np.float64)
+            found[found < 0] = np.nan
+        else:
+            found = np.interp(self._numbers_of(new), self.numbers, np.arange(len(self.levels)))
+            if self.kind == "numeric":  # integers beyond 2**53 have no float of their own
+                exact = self.levels.get_indexer(new.levels)
+                found = np.where(exact < 0, found, exact)
+        return np.append(found, np.nan)[new.codes]
+
+    def moments(self, order: int = 4) -> pd.Series:
+        """The LP moments E[X T_j(X)], equation 5.1."""
+        mass = self.counts / self.n
+        values = self.table(order) @ (mass * (self.numbers - mass @ self.numbers))
+        return pd.Series(values, index=score_index(len(values), "order"), name=self.label)
+
+    @property
+    def variance(self) -> float:
+        """The variance with divisor n, which is the sum of all squared LP moments (5.3)."""
+        mass = self.counts / self.n
+        return float(mass @ (self.numbers - mass @ self.numbers) ** 2)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the quantile and mid-quantile functions."""
+        from unistat.plots.lp import quantile_function
+
+        return quantile_function(self, ax)
+
+    def __repr__(self) -> str:
+        return f"Variable({self.label!r}, {self.kind}, n={self.n}, {len(self.levels)} levels)"
+
+    def _require_order(self) -> None:
+        if self.unordered:
+            raise TypeError(
+                f"{self.label} holds unordered categories, such as {self.levels[0]!r:.40}; this "
+                "needs numbers, dates or an ordered Categorical"
+            )
+
+    def _mid_quantile(self, u: FloatArray) -> FloatArray:
+        return np.interp(u, mid_ranks(self.counts), self.numbers)
+
+    def _read(self, x: Any, allow_missing: bool) -> Column:
+        new = encode([x] if np.ndim(x) == 0 else x, self.label)
+        if not allow_missing and (new.codes < 0).any():
+            raise ValueError(f"the new values of {self.label} have missing cells (NaN)")
+        return new
+
+    def _numbers_of(self, new: Column) -> FloatArray:
+        if self.categories is not None:
+            found = self.categories.get_indexer(new.levels)
+            if (found < 0).any():
+                raise ValueError(f"{new.levels[found.argmin()]!r:.40} is no grade of {self.label}")
+            return found.astype(np.float64)
+        if self.kind == "date" and new.kind == "nominal":
+            return as_numbers(pd.DatetimeIndex(new.levels, tz=self.levels.tz), "date")
+        if new.kind != self.kind and {new.kind, self.kind} != {"numeric", "boolean"}:
+            raise TypeError(f"{self.label} is {self.kind}, but its new values are {new.kind}")
+        return as_numbers(new.levels, new.kind)
+
+    def _known(self, x: Any) -> FloatArray:
+        """`places`, with -0.5 below the first level and d - 0.5 above the last."""
+        places = self.places(x)
+        if np.isnan(places).any():
+            raise ValueError(f"the new values hold a category that {self.label} lacks")
+        if self.kind == "nominal":
+            return places
+        new = self._read(x, allow_missing=False)
+        numbers = self._numbers_of(new)[new.codes]
+        return places - 0.5 * (numbers < self.numbers[0]) + 0.5 * (numbers > self.numbers[-1])
+
+    @staticmethod
+    def _neighbours(places: FloatArray) -> tuple[np.ndarray, np.ndarray]:
+        return np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
+
+
+def _like(x: Any, values: FloatArray) -> FloatArray:
+    """One result for a single value, and an array of results for several."""
+    return values[0] if np.ndim(x) == 0 else values
+
+
+def score_index(size: int, name: str) -> pd.Index:
+    """The labels 1, 2, ... of a variable's scores."""
+    return pd.Index(np.arange(1, size + 1), name=name)
+
+
+def variables(named: Mapping[str, Any], nan_policy: NanPolicy, min_size: int = 2) -> list[Variable]:
+    """Check and encode columns that share their rows."""
+    columns = {
+        name: values if isinstance(values, Column) else encode(values, name)
+        for name, values in named.items()
+    }
+    rows = complete_rows({name: c.codes < 0 for name, c in columns.items()}, nan_policy)
+    checked = []
+    for name, whole in columns.items():
+        column = whole.take(rows)
+        if len(column.codes) < min_size:
+            raise ValueError(
+                f"{name} needs at least {min_size} complete points, but has {len(column.codes)}"
+            )
+        ends = column.levels[0], column.levels[-1]
+        if column.kind == "numeric" and (ends[0] == -np.inf or ends[1] == np.inf):
+            raise ValueError(f"{name} has infinite values; only finite values can be used")
+        if len(column.levels) == 1:
+            raise ValueError(f"{name} is constant (always {ends[0]!s:.40}), so it has no scores")
+        checked.append(
+            Variable(column.label, column.kind, column.codes, column.levels, column.categories)
+        )
+    return checked
+
+
+def variable(x: Any, *, nan_policy: NanPolicy = "raise") -> Variable:
+    """The sample distribution of numbers, booleans, dates or categories. Takes one sort.
+
+    >>> x = variable([1, 2, 2, 5])
+    >>> x.mid_distribution([2, 3])
+    array([0.5 , 0.75])
+    >>> x.scores(order=1).round(2).ravel()
+    array([-1.41,  0.  ,  0.  ,  1.41])
+    """
+    return variables({"x": x}, nan_policy)[0]
+
+
+def moments(x: Any, order: int = 4, *, nan_policy: NanPolicy = "raise") -> pd.Series:
+    r"""The LP moments of a sample, or of a continuous distribution of SciPy's or ours.
+
+    .. math:: LP(j; X) = \int_0^1 Q(u) S_j(u)\,du
+
+    Parzen and Mukhopadhyay (2012), equation 5.1: scale, skewness, kurtosis and so on.
+
+    >>> from scipy import stats
+    >>> moments(stats.norm(), 3).round(4).abs().tolist()
+    [0.9772, 0.0, 0.183]
+    """
+    return _moments_and_variance(x, as_count(order, "order"), nan_policy)[0]
+
+
+def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
+    """The fewest LP moments that explain more than 95% of the variance (5.4).
+
+    x is a sample or a distribution, as for `moments`.
+    """
+    source = x if _quantile_function(x) else variable(x, nan_policy=nan_policy)
+    for order in (8, 64, MAX_ORDER):
+        values, variance = _moments_and_variance(source, order, nan_policy)
+        enough = np.cumsum(values.to_numpy() ** 2) > _TAIL_SHARE * variance
+        if enough.any():
+            return int(enough.argmax()) + 1
+    raise ValueError(f"x has so long a tail that its tail order is above {MAX_ORDER}")
+
+
+def _quantile_function(x: Any) -> Any:
+    return getattr(x, "icdf", None) or getattr(x, "ppf", None)
+
+
+def _moments_and_variance(x: Any, order: int, nan_policy: NanPolicy) -> tuple[pd.Series, float]:
+    quantile = _quantile_function(x)
+    if quantile is None:
+        sample = variable(x, nan_policy=nan_policy)
+        return sample.moments(order), sample.variance
+    if hasattr(getattr(x, "dist", None), "pmf"):
+        raise TypeError("x is a discrete distribution; pass a sample of it")
+    # The trapezoid rule in the log-odds of u, where the quantile function's poles are gone.
+    u = 1 / (1 + np.exp(-np.linspace(-34, 34, 20_001)))
+    mass = u * (1 - u) / (u @ (1 - u))
+    centred = quantile(u) - mass @ quantile(u)
+    values = (mass * centred) @ legendre(u, order)
+    return pd.Series(values, index=score_index(order, "order")), float(mass @ centred**2)

@@ -1,0 +1,90 @@
+"""One variable: quantile functions, scores and comparison densities."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unistat.core.ranks import level_edges, mid_ranks
+from unistat.plots.lp.scales import UNIT, drawable, level_numbers, name_axis
+from unistat.plots.style import COLORS, axes, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from unistat.lp import ComparisonDensity, Variable
+
+
+def quantile_function(x: Variable, ax: Any = None) -> Any:
+    """The quantile function's steps, and the mid-quantile function through them."""
+    ax = axes(ax)
+    values = drawable(x, level_numbers(x))
+    steps = np.concatenate([values[:1], values])
+    ax.step(level_edges(x.counts), steps, color=COLORS[0], label="quantile")
+    if not x.unordered:
+        ax.plot(mid_ranks(x.counts), values, color=COLORS[1], lw=1, label="mid-quantile")
+    ax.set(xlabel="u", xlim=(0, 1))
+    name_axis(ax.yaxis, x)
+    ax.legend()
+    return ax
+
+
+def informative_quantile(x: Variable, ax: Any = None) -> Any:
+    """QIQ beside a uniform's and a normal's. Values beyond ±1 are outliers by Tukey's rule."""
+    from scipy.special import ndtri
+
+    ax = axes(ax)
+    ax.plot(UNIT, x.informative_quantile(UNIT), color=COLORS[0], label="sample")
+    ax.plot(UNIT, UNIT - 0.5, "--", color=COLORS[7], label="uniform")
+    ax.plot(UNIT, ndtri(UNIT) / (4 * ndtri(0.75)), ":", color=COLORS[6], label="normal")
+    ax.set(xlabel="u", ylabel=f"QIQ of {plain(x.label)}", xlim=(0, 1))
+    ax.legend()
+    return ax
+
+
+def score_functions(x: Variable, ax: Any = None, *, orders: tuple[int, ...] = (1, 2, 3, 4)) -> Any:
+    """The score functions S(u), for those of the orders that the variable has."""
+    ax = axes(ax)
+    table = x.table(max(orders))
+    for j in (j for j in orders if j <= len(table)):
+        color = COLORS[(j - 1) % len(COLORS)]
+        ax.stairs(table[j - 1], level_edges(x.counts), baseline=None, color=color, label=f"S{j}")
+    ax.set(xlabel=f"u, the quantile level of {plain(x.label)}", ylabel="score", xlim=(0, 1))
+    ax.legend(ncols=4)
+    return ax
+
+
+def comparison(fit: ComparisonDensity, ax: Any = None) -> Any:
+    """The comparison density d(u), beside Neyman's raw series."""
+    ax = axes(ax)
+    ax.axhline(1, color=COLORS[7], lw=0.8)
+    ax.plot(UNIT, fit.series(UNIT), "--", color=COLORS[1], label="Neyman series")
+    name = "MaxEnt" if fit.method == "maxent" else "nearest density"
+    ax.plot(UNIT, fit.d(UNIT), color=COLORS[0], label=name)
+    ax.set(xlabel=f"u = G({plain(fit.labels[0])})", ylabel="comparison density d(u)", xlim=(0, 1))
+    ax.legend()
+    return ax
+
+
+def repaired_density(fit: ComparisonDensity, ax: Any = None) -> Any:
+    """The estimate g(x) d(G(x)), beside its start g(x)."""
+    ax = axes(ax)
+    low, high = fit.icdf([0.001, 0.999])
+    x = np.linspace(low - 0.08 * (high - low), high + 0.08 * (high - low), 500)
+    ax.plot(x, fit.start.pdf(x), ":", color=COLORS[6], label=f"start ({fit.family})")
+    ax.plot(x, fit.pdf(x), color=COLORS[0], label="estimate")
+    ax.set(xlabel=plain(fit.labels[0]), ylabel="density")
+    ax.legend()
+    return ax
+
+
+def accept_reject(fit: ComparisonDensity, draws: pd.DataFrame, ax: Any = None) -> Any:
+    """The proposals of `fit.accept_reject`, under and over the comparison density."""
+    ax = axes(ax)
+    for accepted, color in ((False, COLORS[7]), (True, COLORS[0])):
+        chosen = draws[draws["accepted"] == accepted]
+        ax.scatter(chosen["u"], chosen["height"], s=3, color=color, linewidths=0)
+    ax.plot(UNIT, fit.d(UNIT), color=COLORS[1])
+    ax.set(xlabel=f"u = G({plain(fit.labels[0])})", ylabel="height; accepted under d(u)")
+    return ax

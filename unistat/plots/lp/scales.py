@@ -1,0 +1,64 @@
+"""Axes for variables of every kind."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unistat.core.types import FloatArray
+from unistat.lp.encoding import from_numbers
+from unistat.lp.variables import Variable
+from unistat.plots.style import plain
+
+UNIT = (np.arange(400) + 0.5) / 400
+_TICKS = 40
+_CHARACTERS = 28
+_DAY = 86_400
+
+
+def short(text: object) -> str:
+    """A label that fits beside a tick."""
+    words = str(text)
+    return plain(words if len(words) <= _CHARACTERS else words[: _CHARACTERS - 1] + "…")
+
+
+def is_grouped(x: Variable) -> bool:
+    """Whether the variable's levels are names, to be drawn side by side."""
+    return x.kind in ("nominal", "ordinal", "boolean")
+
+
+def level_numbers(x: Variable) -> FloatArray:
+    """Where each level lies on its axis."""
+    return np.arange(len(x.levels), dtype=np.float64) if x.unordered else x.numbers
+
+
+def drawable(x: Variable, numbers: FloatArray) -> Any:
+    """A variable's numbers in the form that matplotlib should draw."""
+    if x.kind == "date":
+        return from_numbers(numbers, x.levels, x.kind).tz_localize(None).to_numpy()
+    return numbers / _time_unit(x)[0] if x.kind == "duration" else numbers
+
+
+def name_axis(axis: Any, x: Variable) -> None:
+    """Label an axis with a variable's name, and its ticks with the levels' names."""
+    unit = f" ({_time_unit(x)[1]})" if x.kind == "duration" else ""
+    axis.set_label_text(plain(x.label) + unit)
+    if is_grouped(x):
+        name_ticks(axis, level_numbers(x), x.levels)
+    elif x.kind == "date":
+        from matplotlib.dates import ConciseDateFormatter
+
+        axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator()))
+
+
+def name_ticks(axis: Any, places: FloatArray, names: pd.Index) -> None:
+    """Put names at ticks, thinned and turned so that they can be read."""
+    step = -(-len(names) // _TICKS)
+    texts = [short(name) for name in names[::step]]
+    crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
+    style = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axis.set_ticks(places[::step], texts, fontsize=7 if len(texts) > 15 else None, **style)
+
+
+def _time_unit(x: Variable) -> tuple[int, str]:
+    return (_DAY, "days") if np.ptp(x.numbers) > 2 * _DAY else (1, "seconds")

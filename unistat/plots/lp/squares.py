@@ -1,0 +1,68 @@
+"""Copula densities on the unit square."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.colors import PowerNorm
+
+from unistat.plots.lp.scales import UNIT
+from unistat.plots.style import COLORS, SEQUENTIAL, axes, plain
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from unistat.lp import Copula, CopulaSeries
+
+SLICES = (0.1, 0.25, 0.5, 0.75, 0.9)
+
+
+def _name_axes(ax: Any, fit: Copula | CopulaSeries) -> None:
+    ax.set(xlabel=f"u ({plain(fit.labels[0])})", ylabel=f"v ({plain(fit.labels[1])})")
+
+
+def copula(fit: Copula | CopulaSeries, ax: Any = None) -> Any:
+    """A copula density or series as a heat map. Where a series is negative it is white."""
+    import matplotlib
+    import numpy as np
+
+    ax = axes(ax, size=(5.2, 4.2))
+    values = fit(UNIT[None, :], UNIT[:, None])
+    top = max(float(np.quantile(values, 0.999)), 2.0)
+    image = ax.imshow(
+        np.ma.masked_less(values, 0),
+        origin="lower",
+        extent=(0, 1, 0, 1),
+        cmap=matplotlib.colormaps[SEQUENTIAL].with_extremes(bad="white"),
+        norm=PowerNorm(0.6, vmin=0, vmax=top),
+        interpolation="nearest",
+    )
+    extend = "max" if values.max() > top else "neither"
+    ax.figure.colorbar(image, ax=ax, label="copula density", extend=extend)
+    _name_axes(ax, fit)
+    return ax
+
+
+def copula_surface(fit: Copula | CopulaSeries, ax: Any = None) -> Any:
+    """A copula density or series as a surface, on three-dimensional axes."""
+    ax = axes(ax, size=(5.5, 4.5), projection="3d")
+    u, v = UNIT[4::8, None], UNIT[None, 4::8]
+    ax.plot_surface(u, v, fit(u, v), cmap=SEQUENTIAL, linewidth=0.1, edgecolor="white")
+    ax.view_init(elev=28, azim=-65)
+    ax.set_zlabel("cop(u, v)")
+    ax.set_box_aspect(None, zoom=0.88)
+    _name_axes(ax, fit)
+    return ax
+
+
+def copula_slices(
+    fit: Copula | CopulaSeries, ax: Any = None, *, at: Sequence[float] = SLICES
+) -> Any:
+    """y's conditional comparison densities, given that x is at each of some quantile levels."""
+    ax = axes(ax)
+    ax.axhline(1, color=COLORS[7], lw=0.8)
+    for index, u in enumerate(at):
+        ax.plot(UNIT, fit(u, UNIT), color=COLORS[index % len(COLORS)], label=f"u = {u:g}")
+    ax.set(xlabel=f"v ({plain(fit.labels[1])})", ylabel="cop(u, v)", xlim=(0, 1))
+    ax.legend(title=plain(fit.labels[0]), ncols=2)
+    return ax
