@@ -13,7 +13,10 @@ from unistat.sqr import bands
 from unistat.sqr.order import tail_dense
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from unistat.core.types import FloatArray, IntArray
+    from unistat.sqr.findings import Finding
     from unistat.sqr.quantiles import Residuals
 
 _BINS = 2000
@@ -95,6 +98,35 @@ def residuals(
         ax.margins(y=0.12)
         place = {"loc": "upper left"} if kind == "qq" else {"loc": "lower center", "ncols": 2}
         ax.legend(keys.values(), keys, fontsize="x-small", frameon=False, borderaxespad=0, **place)
+    return ax
+
+
+def verdict(
+    result: Residuals, findings: Sequence[Finding], pvalue: float, ax: Any = None, **options: Any
+) -> Any:
+    """Draw a test's residuals, with its p-value above and the regions that it names marked."""
+    ax = residuals(result, ax, **options)
+    for finding in findings:
+        if finding.kind not in ("shift", "spread"):
+            ends = np.clip([finding.low, finding.high], result.x[0], result.x[-1])
+            if options.get("against") != "x":
+                ranks = (
+                    np.searchsorted(result.x, ends[0]),
+                    np.searchsorted(result.x, ends[1], "right"),
+                )
+                ends = (np.array(ranks) + 0.5) / (result.n + 1)
+            color = COLORS[5] if finding.kind == "deficit" else COLORS[4]
+            ax.axvspan(*ends, color=color, alpha=0.25, zorder=0)
+            ax.annotate(
+                finding.kind,
+                (ends.mean(), 0.99),
+                xycoords=("data", "axes fraction"),
+                rotation=90,
+                ha="center",
+                va="top",
+                fontsize="x-small",
+            )
+    ax.set_title(f"p = {pvalue:.2g}")
     return ax
 
 

@@ -12,3 +12,8 @@ from .scoring import SCORES as SCORES
 from .scoring import score as score
 from .scoring import scores as scores
 from .scoring import slr as slr
+from .comparison import TwoSample as TwoSample
+from .comparison import two_sample as two_sample
+from .findings import Finding as Finding
+from .goodness import GoodnessOfFit as GoodnessOfFit
+from .goodness import goodness_of_fit as goodness_of_fit

@@ -63,12 +63,39 @@ class Model:
         usable &= (grid <= near[-1]) | (r >= self.cdf(near[-1:]))
         return np.interp(p, np.maximum.accumulate(r[usable]), grid[usable])
 
+    def cell(self, values: FloatArray, step: float) -> tuple[FloatArray, FloatArray]:
+        """The probability below and through each sorted value's atom, or its rounding interval."""
+        if self.discrete:
+            high = self.cdf(values)
+            return np.maximum(high - np.exp(self.log_density(values)), 0), high
+        low = self.cdf(values - step / 2)
+        return low, np.maximum(low, self.cdf(values + step / 2))
+
     def log_density(self, x: FloatArray) -> FloatArray:
         """The log likelihood of each point, which is -inf where it cannot occur; else unknown."""
         if self.log_likelihood is None:
             return np.full(len(x), np.nan)
         with np.errstate(all="ignore"):
             return np.asarray(self.log_likelihood(x), dtype=float)
+
+
+def _uniform_cdf(x: FloatArray) -> FloatArray:
+    return np.clip(x, 0, 1)
+
+
+def _uniform_logpdf(x: FloatArray) -> FloatArray:
+    return np.where((x < 0) | (x > 1), -np.inf, 0.0)
+
+
+UNIFORM = Model(_uniform_cdf, _uniform_cdf, _uniform_logpdf)
+
+
+def unbound(model: Any) -> Any:
+    """The model itself when given its `cdf` method, which alone would hide what else it knows."""
+    owner = getattr(model, "__self__", None)
+    if owner is None or getattr(model, "__name__", "") != "cdf":
+        return model
+    return owner() if is_family(owner) else owner
 
 
 def is_family(model: Any) -> bool:
@@ -94,8 +121,7 @@ def _call(method: Callable[..., Any], parameters: tuple[float, ...], x: Any) -> 
 
 def as_model(model: Any) -> Model:
     """A fully specified model: anything with a `cdf`, or the cdf itself."""
-    if isinstance(model, Model):
-        return model
+    model = unbound(model)
     if isinstance(model, Density) and model.dim != 1:
         raise ValueError(f"model must be one-dimensional, but has {model.dim} dimensions")
     if is_family(model) or isinstance(model, type):
@@ -109,9 +135,6 @@ def as_model(model: Any) -> Model:
         )
     if not callable(model):
         raise TypeError(f"model must have a cdf method, or be a cdf, but is {model!r:.60}")
-    owner = getattr(model, "__self__", None)
-    if getattr(model, "__name__", "") == "cdf" and hasattr(owner, "cdf"):
-        return as_model(owner() if is_family(owner) else owner)  # type: ignore[misc]
     return Model(model)
 
 

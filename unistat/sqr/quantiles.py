@@ -10,7 +10,7 @@ import numpy as np
 
 from unistat.core.checks import as_probabilities, as_sample, label
 from unistat.sqr.bands import band_limit, surprises
-from unistat.sqr.models import Model, as_model
+from unistat.sqr.models import UNIFORM, as_model
 from unistat.sqr.order import mean_quantiles
 from unistat.sqr.transform import find_step, place
 
@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from unistat.core.types import BoolArray, FloatArray, NanPolicy
-
-UNIFORM = Model(
-    lambda x: np.clip(x, 0, 1), lambda p: p, lambda x: np.where((x < 0) | (x > 1), -np.inf, 0.0)
-)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -20,6 +20,9 @@ class Placed:
 
     r: FloatArray
     """A quantile for each point. Equal values lie evenly across the probability of their cell."""
+    low: FloatArray
+    high: FloatArray
+    """The probability below and through each distinct value's cell."""
     impossible: FloatArray
     """The points to which the model gives no probability."""
     coarse: bool
@@ -50,47 +53,48 @@ def place(x: FloatArray, model: Model, step: float) -> Placed:
     Other ties own the interval that is nearer to them than to any other value.
     """
     values, counts = runs(x)
-    if model.discrete:
-        high = model.cdf(values)
-        log_mass = model.log_density(values)
-        low = np.maximum(high - np.exp(log_mass), 0)
-        empty, coarse = log_mass == -np.inf, True
+    if model.discrete or step:
+        low, high = model.cell(values, step)
+        empty = high == low
+        empty[empty] = _outside(values[empty], model)
+        coarse = model.discrete or len(x) * (high - low).max() > 0.5
     else:
-        low, high, empty = _continuous_cells(values, counts, model, step)
-        crowded = len(x) * (high - low).max() > 0.5
-        coarse = bool(crowded if step else np.mean(counts > 1) > 0.1 and len(values) > 1)
+        low, high = _continuous_cells(values, counts, model)
+        empty = _outside(values, model)
+        coarse = len(values) > 1 and np.mean(counts > 1) > 0.1
     if len(values) == len(x):
         r = (low + high) / 2
     else:
         within = np.arange(0.5, len(x)) - np.repeat(np.cumsum(counts) - counts, counts)
         r = np.repeat(low, counts) + within * np.repeat((high - low) / counts, counts)
     r = np.maximum.accumulate(np.clip(r, _TINY, _BELOW_ONE, out=r), out=r)
-    return Placed(r, np.repeat(values[empty], counts[empty]), coarse)
+    return Placed(r, low, high, np.repeat(values[empty], counts[empty]), bool(coarse))
+
+
+def to_lattice(values: FloatArray, x: FloatArray, step: float) -> FloatArray:
+    """Round values to the lattice of the sorted sample x."""
+    origin = x[len(x) // 2]
+    if abs(math.remainder(origin, step)) < 1e-9 * step:
+        origin = 0.0  # keeps 0 exact, which is where many supports end
+    return origin + step * np.rint((values - origin) / step)
 
 
 def _continuous_cells(
-    values: FloatArray, counts: IntArray, model: Model, step: float
-) -> tuple[FloatArray, FloatArray, np.ndarray]:
-    if step:
-        low, high = model.cdf(values - step / 2), model.cdf(values + step / 2)
-        high = np.maximum(low, high)
-        empty = high == low
-        empty[empty] = _outside(values[empty], model)
-        return low, high, empty
+    values: FloatArray, counts: IntArray, model: Model
+) -> tuple[FloatArray, FloatArray]:
     r = model.cdf(values)
-    empty = _outside(values, model)
     low, high = r.copy(), r.copy()
     # A value on the very edge of the support, like a tie, says only that it was near there.
-    edge = (r == 0) | (r == 1)
+    edge = (r < 1e-9) | (r > 1 - 1e-9)
     edge[edge] = _on_edge(values[edge], r[edge], model)
     at = np.flatnonzero((counts > 1) | edge)
     if len(at):
         before = np.where(at > 0, r[at - 1], r[at] if len(r) > 1 else 0.0)
         after = np.where(at < len(r) - 1, r[(at + 1) % len(r)], r[at] if len(r) > 1 else 1.0)
-        share = np.where(edge[at] & (counts[at] == 1), 1.0, 0.5 if len(r) > 1 else 0.0)
+        share = np.where(edge[at], 1.0, 0.5 if len(r) > 1 else 0.0)
         low[at] += share * (before - r[at])
         high[at] += share * (after - r[at])
-    return low, high, empty
+    return low, high
 
 
 def _nudges(values: FloatArray) -> FloatArray:
@@ -109,9 +113,9 @@ def _outside(values: FloatArray, model: Model) -> np.ndarray:
 
 
 def _on_edge(values: FloatArray, r: FloatArray, model: Model) -> np.ndarray:
-    """Which values with quantile 0 or 1 end the support, rather than lie far out in a tail."""
+    """Which values with extreme quantiles end the support, rather than lie far out in a tail."""
     if not len(values) or model.log_likelihood is None:
         return np.zeros(len(values), dtype=bool)
-    outward = np.where(r == 0, -1, 1) * _nudges(values)
+    outward = np.where(r < 0.5, -1, 1) * _nudges(values)
     beyond, inside = model.log_density(values + outward), model.log_density(values - outward)
     return (beyond == -np.inf) & (inside > -np.inf)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from unistat.core.types import FloatArray
 from unistat.core.workers import progress_bar, thread_map
+from unistat.sqr import calibration, components
 from unistat.sqr.bands import BAND_LEVELS, surprises
 from unistat.sqr.corrections import FITTED_FROM, chi_approximation
 from unistat.sqr.order import surd
@@ -14,6 +15,8 @@ from unistat.sqr.refitting import batch_sizes, fit_curve, moments, null_scores
 
 _CORRECTION_SIZES = (9, 10, 11, 13, 17, 25, 36, 50, 65, 100, 129, 257, 513, 1025, 4097, 16385)
 _BAND_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 512, 2048, 8192, 32768)
+_FIT_SIZES = (*range(3, 13), 14, 16, 17, 20, 24, 25, 30, 36, 37, 48, 64, 96, 128, 192, 256, 512)
+_FIT_SIZES += (1024, 2048, 8192, 32768)
 _FEWEST_TRIALS = 40
 
 
@@ -48,6 +51,23 @@ def band(scale: float) -> pd.DataFrame:
     return pd.concat(_each(simulate, _BAND_SIZES, "band"))
 
 
+def fit(scale: float) -> pd.DataFrame:
+    """Quantiles of the test of fit's components, and of their combination, under the model."""
+    levels = calibration.TAIL_PROBABILITIES
+
+    def simulate(n: int) -> pd.DataFrame:
+        samples = _samples(n, _trials(n, 400_000, 1.3e9, scale), 3)
+        values = np.vstack([components.of_samples(batch) for batch in samples]).T
+        quantiles = np.quantile(values, 1 - levels, axis=1).T
+        evidence = np.column_stack(list(map(calibration.evidence_from, values, quantiles)))
+        rows = np.vstack([quantiles, np.quantile(calibration.combine(evidence), 1 - levels)])
+        names = [*components.WEIGHTS, "combined"]
+        index = pd.MultiIndex.from_product([[n], names], names=["n", "statistic"])
+        return pd.DataFrame(rows, index, [f"{level:.3g}" for level in levels])
+
+    return pd.concat(_each(simulate, _FIT_SIZES, "fit"))
+
+
 def _trials(n: int, most: int, values: float, scale: float) -> int:
     return max(_FEWEST_TRIALS, round(scale * min(most, values / n)))
 
@@ -66,4 +86,4 @@ def _each(
             yield table
 
 
-TABLES = {"corrections": corrections, "band": band}
+TABLES = {"corrections": corrections, "band": band, "fit": fit}

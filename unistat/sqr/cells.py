@@ -1,0 +1,163 @@
+"""Tests on counts in cells: for discrete models, coarse data and two samples."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from unistat.core.types import FloatArray, IntArray
+from unistat.sqr import components
+from unistat.sqr.calibration import SMALLEST_P, Verdict, by_resampling
+from unistat.sqr.models import Model
+from unistat.sqr.order import tail_dense
+from unistat.sqr.transform import runs, to_lattice
+
+RESAMPLES = 1999
+_MIDDLE_CELLS = 120
+_GROWTH = 1.25
+_BATCH = 600
+_DEALT_UP_TO = 20_000
+_RAREST = 1e-13
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells of known probability, and the number of points in the sample or samples."""
+
+    cuts: FloatArray
+    """The probability below each edge, from 0 to 1."""
+    n: int
+    other: int = 0
+
+    @cached_property
+    def _features(self) -> FloatArray:
+        """Each feature's mean in each cell, scaled so that its sum has at most unit variance."""
+        means = (
+            np.diff(components.feature_integrals(self.cuts), axis=0) / np.diff(self.cuts)[:, None]
+        )
+        variance = self.n * (self.other / (self.n + self.other - 1) if self.other else 1)
+        return means / math.sqrt(variance)
+
+    def statistics(self, below: IntArray) -> FloatArray:
+        """The components of each column of counts below the cuts."""
+        z = np.diff(below, axis=0).T.astype(float) @ self._features
+        return components.of_counts(np.ascontiguousarray(below), self.cuts, z, float(self.other))
+
+    def test(self, below: IntArray, resamples: int) -> Verdict:
+        """Judge observed counts against counts drawn under the null hypothesis."""
+        # A seed that all samples shared would turn its Monte Carlo error into a bias in size.
+        rng = np.random.default_rng(np.r_[below, self.other].astype(np.uint32))
+        draw = self._permuted if self.other else self._multinomial
+        verdict = by_resampling(
+            self.statistics(below[:, None])[0], self._replicator(draw, rng), resamples
+        )
+        if verdict.pvalue * (verdict.resamples + 1) > 1.5:
+            return verdict
+        return verdict._replace(pvalue=min(verdict.pvalue, self._bound(below)))
+
+    def _replicator(
+        self, draw: Callable[[np.random.Generator, int], IntArray], rng: np.random.Generator
+    ) -> Callable[[int], FloatArray]:
+        def replicate(count: int) -> FloatArray:
+            sizes = (min(_BATCH, count - start) for start in range(0, count, _BATCH))
+            return np.vstack([self.statistics(draw(rng, size)) for size in sizes])
+
+        return replicate
+
+    def _multinomial(self, rng: np.random.Generator, count: int) -> IntArray:
+        return _accumulated(rng.multinomial(self.n, np.diff(self.cuts), count))
+
+    def _permuted(self, rng: np.random.Generator, count: int) -> IntArray:
+        total = self.n + self.other
+        edges = np.rint(self.cuts * total).astype(np.int64)
+        if total > min(_DEALT_UP_TO, 100 * len(edges)):
+            return _accumulated(rng.multivariate_hypergeometric(np.diff(edges), self.n, count))
+        bits = rng.bit_generator.random_raw((total * count + 1) // 2).view(np.uint32)
+        return _deal(bits[: total * count].reshape(total, count), edges, self.n)
+
+    def _bound(self, below: IntArray) -> float:
+        """An upper bound on the p-value that reaches below what resampling resolves.
+
+        It is Chernoff's bound for the most surprising window, times the number of windows and
+        directions. Conditioning on two samples' joint count costs a factor of at most √(N/2).
+        """
+        largest = _largest_surprise(below, self.cuts, float(self.other))
+        conditioning = math.sqrt((self.n + self.other) / 2) if self.other else 1.0
+        return max(len(self.cuts) ** 2 * conditioning * math.exp(-largest), SMALLEST_P)
+
+
+def _accumulated(counts: IntArray) -> IntArray:
+    below = np.zeros((counts.shape[1] + 1, len(counts)), dtype=np.int64)
+    np.cumsum(counts.T, axis=0, out=below[1:])
+    return below
+
+
+@njit(cache=True, nogil=True)
+def _deal(bits: np.ndarray, edges: IntArray, n: int) -> IntArray:
+    """Deal each pooled point to the first sample with the chance that it still needs."""
+    total, count = bits.shape
+    below = np.zeros((len(edges), count), np.int64)
+    needed = np.full(count, n, np.int64)
+    for c in range(1, len(edges)):
+        for i in range(edges[c - 1], edges[c]):
+            left, row = np.uint64(np.uint32(total - i)), bits[i]
+            for b in range(count):
+                needed[b] -= np.int64(np.uint64(row[b]) * left >> np.uint64(32)) < needed[b]
+        for b in range(count):
+            below[c, b] = n - needed[b]
+    return below
+
+
+@njit(cache=True, nogil=True)
+def _largest_surprise(below: IntArray, cuts: FloatArray, other: float) -> float:
+    largest, n = 0.0, float(below[-1])
+    for stop in range(1, len(cuts) - 1):
+        for start in range(stop):
+            count, share = float(below[stop] - below[start]), cuts[stop] - cuts[start]
+            largest = max(largest, components.count_surprise(count, share, n, other))
+    return largest
+
+
+def pooled_edges(pooled: FloatArray) -> IntArray:
+    """Where to cut sorted values into cells, from 0 to their number, without splitting ties."""
+    wanted = tail_dense(len(pooled) - 1, _MIDDLE_CELLS, _GROWTH)
+    start, stop = (np.searchsorted(pooled, pooled[wanted], side) for side in ("left", "right"))
+    return np.unique(
+        np.r_[0, start[2 * wanted <= start + stop], stop[2 * wanted >= start + stop], len(pooled)]
+    )
+
+
+def model_cuts(x: FloatArray, model: Model, step: float) -> FloatArray:
+    """Probabilities from 0 to 1 at which to cut a model without splitting a value's own cell."""
+    slots = 4 * len(x) + _MIDDLE_CELLS
+    rare = np.geomspace(_RAREST, 1 / slots, 14, endpoint=False)
+    levels = np.r_[rare, tail_dense(slots - 1, _MIDDLE_CELLS, _GROWTH) / slots, 1 - rare[::-1]]
+    if model.discrete or step:
+        # Far out, a quantile function can fail or crawl. Cuts beyond the data change little.
+        reach = model.cdf(x[[0, -1]])
+        levels = levels[(levels > min(reach[0], 1 / slots) / 50)]
+        levels = levels[(1 - levels > min(1 - reach[1], 1 / slots) / 50)]
+        values = model.icdf(levels, x)
+        levels, values = levels[np.isfinite(values)], np.sort(values[np.isfinite(values)])
+        if step:
+            values = to_lattice(values, x, step)
+        low, high = model.cell(values, step)
+    else:
+        low, high = _tied_cells(x, model, levels)
+    cuts = np.unique(np.where(levels - low < high - levels, low, high))
+    cuts = cuts[(cuts > _RAREST / 2) & (cuts < 1 - _RAREST / 2)]
+    distinct = np.diff(cuts, prepend=0) > 1e-7 * np.minimum(cuts, 1 - cuts) + 1e-14
+    return np.r_[0, cuts[distinct], 1]
+
+
+def _tied_cells(x: FloatArray, model: Model, levels: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The cell of the tied value that holds each level; elsewhere the level itself."""
+    values, counts = runs(x)
+    r = model.cdf(values)
+    edges = np.r_[0, (r[1:] + r[:-1]) / 2, 1]
+    at = np.searchsorted(edges, levels) - 1
+    tied = counts[at] > 1
+    return np.where(tied, edges[at], levels), np.where(tied, edges[at + 1], levels)

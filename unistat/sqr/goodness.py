@@ -1,0 +1,228 @@
+"""A test of fit for any sample and any model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from unistat.core.checks import as_choice, as_count, as_sample, label
+from unistat.core.density import digest
+from unistat.core.rounding import rounding_step
+from unistat.core.workers import progress_bar
+from unistat.sqr import cells, components
+from unistat.sqr.calibration import Verdict, by_resampling, by_table
+from unistat.sqr.estimation import Fit, find_fit
+from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
+from unistat.sqr.models import UNIFORM, Model, as_model
+from unistat.sqr.quantiles import Residuals
+from unistat.sqr.transform import Placed, find_step, place, runs, to_lattice
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray, NanPolicy
+
+_BOOTSTRAP_RESAMPLES = 999
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GoodnessOfFit:
+    """The outcome of `goodness_of_fit`."""
+
+    statistic: float
+    pvalue: float
+    """The probability of a fit at least this bad. It is 0 only if a point is impossible."""
+    too_good_pvalue: float
+    """The probability of a fit at least this close, which is small for an over-fitted model."""
+    method: Literal["table", "simulation", "bootstrap", "support"]
+    """Whether the p-value comes from the null tables, from simulated counts, from refitting
+    simulated samples, or from a point outside the model's support."""
+    description: str
+    """What was done, in words."""
+    components: dict[str, float]
+    """The p-value of each statistic that the test combines, taken alone."""
+    model: Any
+    """The model that was judged: after fitting, if it was fitted."""
+    step: float
+    """The step to which the sample was taken to be rounded, or 0."""
+    residuals: Residuals
+    _placed: Placed = field(kw_only=True)
+    _view: Model = field(kw_only=True)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Where and how the model is off. Empty unless the p-value is below 0.05."""
+        if len(impossible := self._placed.impossible):
+            low, high = impossible[[0, -1]].tolist()
+            return (Finding("impossible", len(impossible), 0.0, low, high),)
+        if self.pvalue >= LEVEL:
+            return ()
+        placed, x = self._placed, self.residuals.x
+        cuts = np.unique(np.r_[0, placed.low, placed.high, 1])
+        cuts = cuts[np.r_[True, np.diff(cuts) > 1e-15 * cuts[1:]] | (cuts == 1)]
+        below = np.searchsorted(placed.r, cuts, "right")
+
+        def locate(first: int, last: int) -> tuple[float, float]:
+            start, stop = cuts[first], cuts[last]
+            if below[last] - below[first] > len(x) * (stop - start):
+                return float(x[below[first]]), float(x[below[last] - 1])
+            inward = 1e-9 * (stop - start) * np.array([1, -1])
+            ends = self._view.icdf(cuts[[first, last]] + inward, x)
+            low, high = (to_lattice(ends, x, self.step) if self.step else ends).tolist()
+            return low if start > 0 else -np.inf, high if stop < 1 else np.inf
+
+        # A fit has already had its say on location and spread.
+        broad = [] if self.method == "bootstrap" else overall(placed.r)
+        return (*broad, *regions(below, cuts, locate))
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the SQR plot with the regions of `findings` marked, and return the axes."""
+        from unistat.plots.sqr import verdict
+
+        return verdict(self.residuals, self.findings, self.pvalue, ax, **options)
+
+    def __repr__(self) -> str:
+        notes = [str(finding) for finding in self.findings]
+        if self.too_good_pvalue < LEVEL:
+            notes.append(f"the fit is closer than chance allows (p = {self.too_good_pvalue:.2g})")
+        title = f"Goodness of fit of {self.residuals.label} (n = {self.residuals.n:,})"
+        return report(title, self.statistic, self.pvalue, self.description, notes)
+
+
+def goodness_of_fit(
+    x: ArrayLike,
+    model: Any = None,
+    *,
+    fitted: bool | None = None,
+    step: float | None = None,
+    resamples: int | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> GoodnessOfFit:
+    """Test whether a sample of at least 3 independent values comes from a model.
+
+    Ten statistics look for shifts, changes of spread or shape, ripples, bumps, gaps and odd tails,
+    and their p-values are combined and calibrated as a whole. The same input always gives the
+    same result. Takes O(n log n) time, and a bootstrap 199 to 999 fits besides.
+
+    Parameters
+    ----------
+    x
+        The sample.
+    model
+        One of our densities, a SciPy distribution (continuous or discrete), anything else with a
+        `cdf`, or a cdf; by default the uniform on [0, 1]. A SciPy family, such as `stats.norm`,
+        is fitted first.
+    fitted
+        Whether the model was fitted to x, which calls for a parametric bootstrap. By default that
+        is so for a family, for one of our densities on its own sample, and for a frozen SciPy
+        distribution whose parameters are the sample's own estimates.
+    step
+        The step to which x was rounded: 0 for none, and by default read from the sample.
+    resamples
+        The most samples to simulate: by default 999 for a bootstrap and 1,999 for counts.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> x = np.random.default_rng(0).standard_t(4, 500)
+    >>> result = goodness_of_fit(x, stats.norm())
+    >>> result.method, bool(result.pvalue < 0.001)
+    ('table', True)
+    """
+    sample = np.sort(as_sample(x, "x", nan_policy=nan_policy, min_size=3))
+    as_choice(fitted, "fitted", (None, True, False))
+    if resamples is not None:
+        resamples = as_count(resamples, "resamples", minimum=19)
+    lattice = rounding_step(sample) if step is None else find_step(sample, UNIFORM, step)
+    fit = find_fit(sample, model, fitted, lattice)
+    view = fit.model() if fit else UNIFORM if model is None else as_model(model)
+    step = find_step(sample, view, lattice)
+    placed = place(sample, view, step)
+
+    method: Literal["table", "simulation", "bootstrap", "support"]
+    if len(placed.impossible):
+        verdict = Verdict(np.inf, 0.0, np.r_[np.full(components.CLOSE, np.nan), 1.0], 0)
+        method, how = "support", "The model rules out part of the sample"
+    elif fit:
+        verdict = _bootstrap(sample, placed, fit, step, resamples or _BOOTSTRAP_RESAMPLES)
+        method = "bootstrap"
+        how = f"Fitted {fit.describe()} to this sample: bootstrap of {verdict.resamples} refits"
+    elif placed.coarse:
+        layout, below = _count(sample, placed, view, step)
+        verdict = layout.test(below, resamples or cells.RESAMPLES)
+        method = "simulation"
+        how = f"Model taken as given: {verdict.resamples:,} simulated sets of counts"
+    else:
+        verdict = by_table(_statistics(sample, placed, view, step, False), len(sample))
+        method, how = "table", "Model taken as given: null tables"
+    return GoodnessOfFit(
+        verdict.statistic,
+        verdict.pvalue,
+        verdict.too_good,
+        method,
+        how + (f"; values taken as rounded to steps of {step:.6g}." if step else "."),
+        verdict.named(),
+        fit.distribution() if fit else model,
+        step,
+        Residuals(sample, placed.r, label(x, "x")),
+        _placed=placed,
+        _view=view,
+    )
+
+
+def _count(x: FloatArray, placed: Placed, model: Model, step: float) -> tuple[cells.Cells, Any]:
+    cuts = cells.model_cuts(x, model, step)
+    return cells.Cells(cuts, len(x)), np.searchsorted(placed.r, cuts)
+
+
+def _statistics(
+    x: FloatArray, placed: Placed, model: Model, step: float, coarse: bool
+) -> FloatArray:
+    if not coarse:
+        return components.of_samples(placed.r[None])[0]
+    layout, below = _count(x, placed, model, step)
+    return layout.statistics(below[:, None])[0]
+
+
+def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, step: float, resamples: int) -> Verdict:
+    rng = np.random.default_rng(digest(x))
+    coarsen = placed.coarse and not fit.model().discrete
+
+    def replicate(count: int) -> FloatArray:
+        rows: list[FloatArray] = []
+        failures = 0
+        with progress_bar(count, "bootstrap") as bar:
+            while len(rows) < count:
+                sample = np.sort(fit.draw(len(x), rng))
+                if step or coarsen:
+                    sample = _recorded_like(x, step, sample)
+                try:
+                    model = fit.refit(sample, rng).model()
+                    again = place(sample, model, step)
+                except (ValueError, RuntimeError) as error:
+                    # The real sample could be fitted, so it is compared with others that can.
+                    failures += 1
+                    if failures > 50 + 4 * len(rows):
+                        raise ValueError(
+                            f"the bootstrap could not refit {fit.describe()} to its own samples "
+                            f"({error}); pass fitted=False to take the model as given"
+                        ) from error
+                else:
+                    rows.append(_statistics(sample, again, model, step, placed.coarse))
+                    bar.update()
+        return np.array(rows)
+
+    observed = _statistics(x, placed, fit.model(), step, placed.coarse)
+    return by_resampling(observed, replicate, resamples)
+
+
+def _recorded_like(x: FloatArray, step: float, sample: FloatArray) -> FloatArray:
+    """A simulated sample, rounded to x's lattice or else onto the values that x repeats."""
+    if step:
+        return to_lattice(sample, x, step)
+    values, counts = runs(x)
+    nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample)
+    return np.sort(np.where(counts[nearest] > 1, values[nearest], sample))
