@@ -1,0 +1,5 @@
+"""Regular pavings: adaptive histograms, their arithmetic, and a smooth estimator built on them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

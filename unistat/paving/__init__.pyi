@@ -1,0 +1,13 @@
+from .adaptive import AdaptiveHistogram as AdaptiveHistogram
+from .adaptive import Node as Node
+from .adaptive import histogram as histogram
+from .smooth.averaged import AveragedPavings as AveragedPavings
+from .smooth.ensemble import fit as fit
+from .histograms import Histogram as Histogram
+from .histograms import average as average
+from .histograms import l1_distance as l1_distance
+from .histograms import pool as pool
+from .regions import Region as Region
+from .shapes import Paving as Paving
+from .shapes import pavings as pavings
+from .tracks import footprint as footprint

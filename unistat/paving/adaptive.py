@@ -1,0 +1,303 @@
+"""The statistical regular sub-paving: a histogram that keeps its points and adapts to them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from unistat.core.checks import as_count, as_floats, as_points, column_names
+from unistat.core.density import digest
+from unistat.paving.boxes import as_box, bounds, root_box
+from unistat.paving.histograms import Histogram
+from unistat.paving.labelled import axis_labels, in_order
+from unistat.paving.massive import grow_in_passes
+from unistat.paving.moments import Moments, node_moments
+from unistat.paving.sources import Source, reader
+from unistat.paving.splitting import group, grow, split_leaves
+from unistat.paving.stopping import Rule, within_budget
+from unistat.paving.trees import Tree
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray, NanPolicy, Seed
+
+
+def histogram(
+    points: Any,
+    max_count: int | None = None,
+    box: ArrayLike | None = None,
+    rng: Seed = None,
+    *,
+    max_leaves: int | None = None,
+    max_depth: int | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> AdaptiveHistogram:
+    """The adaptive histogram of Teng, Harlow and Sainudiin (2010), by SplitMostCounts.
+
+    The leaf with the most points is bisected across its first widest side, again and again. A
+    point on a midpoint goes right. A leaf stays whole if its points are all equal. Takes
+    O(n log n) time.
+
+    Parameters
+    ----------
+    points
+        Shape (n,) or (n, d). A Dask array, a memory-mapped array, a list of two-dimensional
+        chunks or a function that yields chunks is read in a few passes and never held whole.
+    max_count
+        The slides' k_n: stop when no leaf holds more. If neither this nor `max_leaves` is given,
+        it is chosen by leave-one-out likelihood.
+    box
+        The closed root box, one (low, high) for each axis. The default is the points' extent.
+    rng
+        Breaks ties between equally full leaves, which matters only under `max_leaves`.
+    max_leaves
+        Stop at this many leaves.
+    max_depth
+        Bisect no leaf at this depth.
+
+    Examples
+    --------
+    >>> h = histogram([0.1, 0.2, 0.3, 0.9], max_count=2, box=(0, 1))
+    >>> h.paving.leaf_names, h.pdf([0.1, 0.4, 0.5])
+    (['LL', 'LR', 'R'], array([2. , 1. , 0.5]))
+    """
+    rule = _rule(max_count, max_leaves, max_depth, rng)
+    sample: FloatArray | Source
+    if read := reader(points):
+        sample = Source(read, nan_policy)
+        labels, extent = sample.labels, sample.extent
+    else:
+        checked = as_points(points, "points", nan_policy=nan_policy, min_size=0)
+        if box is not None and not len(checked):
+            checked = np.empty((0, len(as_box(box))))
+        converted = isinstance(points, np.ndarray) and not np.may_share_memory(points, checked)
+        sample = np.array(checked, order="C", copy=None if converted else True)
+        labels, extent = axis_labels(column_names(points), sample.shape[1]), bounds(sample)
+    root = Tree.root(root_box(extent, box, labels), max_depth=rule.max_depth)
+    result = AdaptiveHistogram(root, labels, sample, rule, box is not None)
+    result._build()
+    return result
+
+
+def _rule(max_count: Any, max_leaves: Any, max_depth: Any, rng: Seed) -> Rule:
+    return Rule(
+        None if max_count is None else min(as_count(max_count, "max_count"), 2**53),
+        None if max_leaves is None else as_count(max_leaves, "max_leaves"),
+        None if max_depth is None else as_count(max_depth, "max_depth", minimum=0),
+        int(np.random.default_rng(rng).integers(2**63)),
+    )
+
+
+class AdaptiveHistogram(Histogram):
+    """What `histogram` returns. It keeps a copy of its points, or a way to read them again."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        labels: tuple[str, ...],
+        sample: FloatArray | Source,
+        rule: Rule,
+        box_given: bool,
+    ) -> None:
+        super().__init__(tree, labels)
+        self._points, self._rule, self._box_given = sample, rule, box_given
+        self._max_count = rule.max_count
+        self._arrived: list[FloatArray] = []
+        self._in_leaf_order = False
+        self._moments: Moments | None = None
+
+    @property
+    def tree(self) -> Tree:
+        """The nodes, as arrays in preorder."""
+        self._settle()
+        return self._tree
+
+    @property
+    def max_count(self) -> int | None:
+        """The k_n that was given or chosen; None under a leaf budget alone."""
+        self._settle()
+        return self._max_count
+
+    @property
+    def sample_digest(self) -> int:
+        """A fingerprint of the points."""
+        self._settle()
+        return self._points.digest if isinstance(self._points, Source) else digest(self._points)
+
+    @property
+    def means(self) -> FloatArray:
+        """The mean of each node's points, in the order of `nodes`; NaN where it has none."""
+        return np.where(self.tree.count[:, None] > 0, self._node_moments().mean, np.nan)
+
+    @property
+    def covariances(self) -> FloatArray:
+        """The sample covariance of each node's points; NaN where it has fewer than two."""
+        count = self.tree.count[:, None, None]
+        return self._node_moments().scatter / np.where(count > 1, count - 1, np.nan)
+
+    def node(self, name: str) -> Node:
+        """One node's box, count, volume, mean and covariance. The root is "ρ" or ""."""
+        index, tree = self.tree.find(name), self.tree
+        count, moments = int(tree.count[index]), self._node_moments()
+        return Node(
+            name,
+            tree.boxes(np.array([index]))[0],
+            count,
+            float(tree.volume[index]),
+            float(tree.log_volume[index]),
+            moments.mean[index] + (0 if count else np.nan),
+            moments.scatter[index] / (count - 1 if count > 1 else np.nan),
+        )
+
+    def insert(self, points: ArrayLike, *, nan_policy: NanPolicy = "raise") -> None:
+        """Add one point or many, in place. The tree becomes that of all the points in one batch.
+
+        Refused points leave the histogram as it was. The tree catches up when next it is used,
+        so a run of inserts takes time linear in their points.
+        """
+        array = as_floats(points, "points")
+        if array.ndim < 2:
+            array = array.reshape(-1, self.dim if array.size in (0, self.dim) else 1)
+            names = tuple(map(str, points.keys())) if hasattr(points, "keys") else None
+        else:
+            names = column_names(points)
+        array = as_points(array, "points", nan_policy=nan_policy, min_size=0)
+        array = np.array(in_order(array, names if self.dim > 1 else None, self.labels), order="C")
+        root_box(bounds(array), self._tree.box, self.labels)
+        self._arrived.append(array)
+
+    def grow(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
+        """A new histogram of the same points, split further to meet these limits."""
+        rule = self._rule_with(max_count, max_leaves)
+        sample = self._points if isinstance(self._points, Source) else self._points.copy()
+        grown = type(self)(self._tree, self.labels, sample, rule, self._box_given)
+        grown._build()
+        if grown.n_leaves < self.n_leaves:
+            raise ValueError(f"these limits give fewer than its {self.n_leaves} leaves; use prune")
+        return grown
+
+    def prune(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
+        """A new histogram of the same points, with leaves merged back along the queue's path."""
+        rule, tree = self._rule_with(max_count, max_leaves), self.tree
+        if self._rule.max_leaves is not None:
+            rule = rule._replace(max_leaves=min(rule.max_leaves or np.inf, self._rule.max_leaves))  # type: ignore[arg-type]
+        if self._max_count is not None:
+            if (rule.max_count or self._max_count) < self._max_count:
+                raise ValueError(f"max_count is already {self._max_count}; to lower it, use grow")
+            rule = rule._replace(max_count=rule.max_count or self._max_count)
+        tree = tree.keep_splits(tree.count > (rule.max_count or 0))
+        if rule.max_leaves is not None:
+            tree = within_budget(tree, rule.max_leaves, rule.tie_seed)
+        return type(self)(tree, self.labels, self._points, rule, self._box_given)
+
+    def without_points(self) -> Histogram:
+        """The same density with the counts alone: small to save, and safe to share."""
+        return Histogram(self.tree, self.labels)
+
+    def refit(self, sample: ArrayLike, rng: Seed = None) -> AdaptiveHistogram:
+        """The histogram of another sample with the same settings."""
+        max_count, max_leaves, max_depth, _ = self._rule
+        box = self._tree.box if self._box_given else None
+        fitted = histogram(sample, max_count, box, rng, max_leaves=max_leaves, max_depth=max_depth)
+        if column_names(sample) is None and fitted.dim == self.dim:
+            fitted.labels = self.labels
+        return fitted
+
+    def _summary(self) -> str:
+        limit = f", max_count {self.max_count:,}" if self.max_count else ""
+        return super()._summary() + limit
+
+    def _rule_with(self, max_count: int | None, max_leaves: int | None) -> Rule:
+        if max_count is None and max_leaves is None:
+            raise TypeError("pass max_count or max_leaves")
+        self._settle()
+        rule = _rule(max_count, max_leaves, self._rule.max_depth, 0)
+        return rule._replace(tie_seed=self._rule.tie_seed)
+
+    def _build(self) -> None:
+        self._tree, self._max_count = self._built(self._points)
+
+    def _built(self, sample: FloatArray | Source) -> tuple[Tree, int | None]:
+        root = replace(self._tree, depth=np.zeros(1, np.int64), count=np.zeros(1))
+        if isinstance(sample, Source):
+            return self._rule.apply(partial(grow_in_passes, root, sample), sample.n, self.dim)
+        return self._rule.apply(partial(grow, root, sample), len(sample), self.dim)
+
+    def _settle(self) -> None:
+        """Take in the points that have arrived. `_points` may be shared, so it is replaced."""
+        if not self._arrived:
+            return
+        old, new = self._points, np.concatenate(self._arrived)
+        max_count, max_leaves = self._rule[:2]
+        sample: FloatArray | Source
+        if isinstance(old, Source) or not max_count or max_leaves or len(new) > len(old):
+            sample = old.followed_by(new) if isinstance(old, Source) else np.concatenate([old, new])
+            (tree, max_count), ordered = self._built(sample), False
+        else:
+            if not self._in_leaf_order:
+                old = old.copy()
+                group(old, self._tree.locate(old), len(self._tree.depth))
+            (tree, sample), ordered = _extended(self._tree, old, new, max_count), True
+        self._tree, self._points, self._max_count, self._arrived = tree, sample, max_count, []
+        self._in_leaf_order, self._moments = ordered, None
+
+    def _node_moments(self) -> Moments:
+        tree = self.tree
+        if self._moments is None:
+            chunks = self._points if isinstance(self._points, Source) else [self._points]
+            self._moments = node_moments(tree, chunks)
+        return self._moments
+
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()
+        if isinstance(self._points, Source):
+            return state
+        settings = {"rule": tuple(self._rule), "box_given": self._box_given}
+        return state | settings | {"points": self._points, "max_count": self._max_count}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Any:
+        if "points" not in state:
+            return Histogram._from_state(state)
+        rule = Rule(*state["rule"])
+        tree = Tree.checked(state["box"], state["depth"], state["count"], rule.max_depth)
+        points = np.require(state["points"], float, "CW")
+        if points.shape != (tree.count[0], len(tree.box)):
+            raise ValueError("its points do not match its tree")
+        loaded = cls(tree, state["labels"], points, rule, state["box_given"])
+        loaded._max_count = state["max_count"]
+        return loaded
+
+
+def _extended(
+    tree: Tree, old: FloatArray, new: FloatArray, max_count: int
+) -> tuple[Tree, FloatArray]:
+    """The tree and its points in leaf order, with `new` dropped through it."""
+    leaves = tree.locate(new)
+    added = np.diff(group(new, leaves, len(tree.depth)))
+    ends = np.cumsum(tree.count * tree.is_leaf).astype(np.int64)
+    dim = old.shape[1]
+    points = np.insert(old.ravel(), np.repeat(ends[leaves] * dim, dim), new.ravel()).reshape(
+        -1, dim
+    )
+    count = tree.count + tree.subtotals(added)
+    crowded = np.flatnonzero((added > 0) & (count > max_count))
+    starts = (ends + np.cumsum(added) - count.astype(np.int64))[crowded]
+    return split_leaves(replace(tree, count=count), crowded, starts, points, max_count, 0), points
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """What a node caches. The mean needs one point and the covariance two, or they are NaN."""
+
+    name: str
+    box: FloatArray
+    count: int
+    volume: float
+    log_volume: float
+    mean: FloatArray
+    covariance: FloatArray

@@ -1,0 +1,113 @@
+"""Boxes, one (low, high) row for each axis, and the order in which their sides are bisected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from unistat.core.checks import as_floats
+from unistat.core.types import FloatArray, IntArray
+
+_SMALLEST_EXPONENT = -1074
+
+
+def as_box(box: Any, dim: int | None = None, *, finite: bool = True) -> FloatArray:
+    """A checked copy of a box, with shape (d, 2). Only a `finite` box must have a volume.
+
+    >>> as_box((0, 1))
+    array([[0., 1.]])
+    """
+    array = np.array(as_floats(box, "box"), ndmin=2, order="C")
+    if array.shape != (dim or len(array), 2) or not len(array):
+        axes = f"each of the {dim} axes" if dim else "each axis"
+        raise ValueError(f"box must give one (low, high) for {axes}, but has shape {array.shape}")
+    low, high = array.T
+    valid = np.isfinite(array).all(axis=1) & (low < high) if finite else low <= high
+    if not valid.all():
+        axis = valid.argmin()
+        need = "finite limits with low < high" if finite else "low <= high"
+        raise ValueError(f"box needs {need}, but axis {axis} has ({low[axis]}, {high[axis]})")
+    return array
+
+
+@njit(cache=True, nogil=True)
+def bounds(points: FloatArray) -> FloatArray:
+    """The smallest box that holds the points."""
+    n, dim = points.shape
+    # Sixteen rows side by side make one long row, which the compiler vectorises.
+    width = 16 * dim
+    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    flat = points.reshape(n * dim)
+    for start in range(0, n * dim, width):
+        values = flat[start : start + width]
+        for j in range(len(values)):
+            low[j] = values[j] if values[j] < low[j] else low[j]
+            high[j] = values[j] if values[j] > high[j] else high[j]
+    box = np.empty((dim, 2))
+    for j in range(width - 1, -1, -1):
+        if j >= dim:
+            low[j - dim], high[j - dim] = min(low[j - dim], low[j]), max(high[j - dim], high[j])
+        else:
+            box[j, 0], box[j, 1] = low[j], high[j]
+    return box
+
+
+def root_box(extent: FloatArray, box: Any, labels: Sequence[str]) -> FloatArray:
+    """The root box for points whose `bounds` are `extent`: `box` if it holds them, or else that."""
+    low, high = extent.T
+    if box is None:
+        if (low > high).any():
+            raise ValueError("points is empty; to start with no points, pass box=")
+        if (constant := low == high).any():
+            axis = constant.argmax()
+            raise ValueError(
+                f"column {labels[axis]!r} is constant ({low[axis]}), so the points span no box; "
+                "drop the column or pass box="
+            )
+        return extent
+    box = as_box(box, len(extent))
+    if (outside := (low < box[:, 0]) | (high > box[:, 1])).any():
+        axis = outside.argmax()
+        value = low[axis] if low[axis] < box[axis, 0] else high[axis]
+        raise ValueError(
+            f"points lie outside the box: column {labels[axis]!r} reaches {value}, beyond "
+            f"({box[axis, 0]}, {box[axis, 1]}); drop them, or build with a box= that holds them"
+        )
+    return box
+
+
+def widths(box: FloatArray) -> tuple[FloatArray, IntArray]:
+    """Each side's width as a mantissa and a power of two, which cannot overflow."""
+    huge = np.abs(box).max(axis=1) > 1e300
+    low, high = np.where(huge, 0.5, 1.0) * box.T
+    mantissa, exponent = np.frexp(high - low)
+    return mantissa, exponent.astype(np.int64) + huge
+
+
+def log_volume(box: FloatArray) -> float:
+    """The logarithm of a box's volume."""
+    mantissa, exponent = widths(box)
+    return float(np.log(mantissa).sum() + np.log(2) * exponent.sum())
+
+
+def split_axes(box: FloatArray) -> IntArray:
+    """The first widest side at each depth, down to where no side can be halved.
+
+    Each bisection halves a width exactly, so the axis depends on the depth alone.
+
+    >>> split_axes(as_box([(0, 1), (0, 4)]))[:6]
+    array([1, 1, 0, 1, 0, 1])
+    """
+    mantissa, exponent = widths(box)
+    order = np.argsort(-mantissa, kind="stable")
+    octaves = np.arange(exponent.max(), _SMALLEST_EXPONENT, -1)
+    due = exponent[order] >= octaves[:, None]
+    return np.broadcast_to(order, due.shape)[due]
+
+
+@njit(cache=True, nogil=True)
+def midpoint(low: float, high: float) -> float:
+    """The middle of a side, or NaN if no floating-point number lies strictly inside it."""
+    middle = 0.5 * low + 0.5 * high
+    return middle if low < middle < high else np.nan

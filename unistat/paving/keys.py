@@ -1,0 +1,150 @@
+"""A point's path through the first levels of a paving, as the bits of one integer.
+
+Sorted keys list the points leaf by leaf, so one sort finds the counts of those levels.
+"""
+
+import numpy as np
+from numba import njit
+
+from unistat.core.types import FloatArray, IntArray
+from unistat.paving.boxes import midpoint, widths
+
+_KEY_BITS = 62
+_DIGIT = 11
+_AXIS_BITS = 3 * _DIGIT
+_MEMO = 1024
+# An edge is off its exact place by at most half a unit in the last place for each bisection.
+_DRIFT = 32 * 2.0**-52
+
+
+class Coder:
+    """Turns the points of a box into keys of `levels` bits."""
+
+    def __init__(self, box: FloatArray, axes: IntArray) -> None:
+        mantissa, exponent = widths(box)
+        reach = np.ldexp(np.abs(box).max(axis=1), -exponent) / mantissa
+        # An axis gets no more bits than leave its cells far wider than the drift of their edges.
+        room = np.minimum(-np.log2(256 * _DRIFT * reach), _AXIS_BITS) * (np.abs(exponent) < 900)
+        bits = np.zeros(len(box), np.int64)
+        self.levels = 0
+        for axis in axes[:_KEY_BITS]:
+            if bits[axis] + 1 > room[axis]:
+                break
+            bits[axis] += 1
+            self.levels += 1
+        used = np.flatnonzero(bits)
+        spread = np.zeros((len(used), 3, 1 << _DIGIT), np.int64)
+        for tables, axis in zip(spread, used, strict=True):
+            places = self.levels - 1 - np.flatnonzero(axes[: self.levels] == axis)[::-1]
+            for bit, place in enumerate(places.tolist()):
+                table, size = tables[bit // _DIGIT], 1 << bit % _DIGIT
+                table[size : 2 * size] = table[:size] | 1 << place
+        self._plan = used, box[used], bits[used], np.ldexp(_DRIFT * reach, bits)[used], spread
+
+    def encode(self, points: FloatArray, keys: IntArray) -> None:
+        """Write each point's key into `keys`. A point outside the box counts as the nearest in it."""
+        _encode(points, *self._plan, keys)
+
+
+@njit(cache=True, nogil=True)
+def _encode(
+    points: FloatArray,
+    used: IntArray,
+    box: FloatArray,
+    bits: IntArray,
+    margin: FloatArray,
+    spread: IntArray,
+    keys: IntArray,
+) -> None:
+    # Scaling finds the cell, unless the value is so near an edge that only bisection can tell.
+    # Tied values meet the same edges again and again, so those answers are remembered.
+    seen = np.full((len(used), _MEMO), np.nan)
+    answer = np.empty((len(used), _MEMO), np.int64)
+    mask = (1 << _DIGIT) - 1
+    for start in range(0, len(points), 1024):
+        block, out = points[start : start + 1024], keys[start : start + 1024]
+        out[:] = 0
+        for j in range(len(used)):
+            axis, origin, end = np.uint64(used[j]), box[j, 0], box[j, 1]
+            scale, safe = (1 << bits[j]) / (end - origin), 0.5 - margin[j]
+            first, second, third = spread[j, 0], spread[j, 1], spread[j, 2]
+            for row in range(len(block)):
+                value = min(max(block[row, axis], origin), end)
+                place = (value - origin) * scale
+                cell = np.int64(place)
+                if abs(place - cell - 0.5) > safe:
+                    slot = (cell * 0x1E3779B97F4A7C15 >> 40) & (_MEMO - 1)
+                    if seen[j, slot] != value:
+                        seen[j, slot] = value
+                        answer[j, slot] = _bisect(value, origin, end, bits[j])
+                    cell = answer[j, slot]
+                out[row] |= (
+                    first[cell & mask]
+                    | second[cell >> _DIGIT & mask]
+                    | third[cell >> 2 * _DIGIT & mask]
+                )
+
+
+@njit(cache=True, nogil=True)
+def _bisect(value: float, low: float, high: float, bits: int) -> int:
+    cell = 0
+    for _ in range(bits):
+        middle = midpoint(low, high)
+        cell = 2 * cell + (value >= middle)
+        low, high = (middle, high) if value >= middle else (low, middle)
+    return cell
+
+
+@njit(cache=True, nogil=True)
+def split_keys(
+    keys: IntArray, levels: int, max_count: int, depth: IntArray, count: FloatArray, stuck: IntArray
+) -> tuple[int, int]:
+    """Split sorted keys, of points that are not all equal, while a node has over `max_count`.
+
+    Fills `depth` and `count` in preorder, and `stuck` with the (node, key) of each crowded leaf
+    whose keys are equal. Returns how many nodes and stuck leaves there are, even if they overflow.
+    """
+    ends, pending = np.empty(levels + 2, np.int64), np.empty(levels + 2, np.int64)
+    ends[0], pending[0] = len(keys), 0
+    top = start = nodes = n_stuck = 0
+    while top >= 0:
+        end, level = ends[top], pending[top]
+        size = end - start
+        if nodes < len(depth):
+            depth[nodes], count[nodes] = level, size
+        nodes += 1
+        if size > max_count:
+            if level < levels and (size == len(keys) or keys[start] != keys[end - 1]):
+                bit = 1 << (levels - 1 - level)
+                cut = start
+                while size > 1:
+                    half = size >> 1
+                    cut += half * (keys[np.uint64(cut + half - 1)] & bit == 0)
+                    size -= half
+                pending[top] = pending[top + 1] = level + 1
+                top += 1
+                ends[top] = cut + (keys[cut] & bit == 0)
+                continue
+            if n_stuck < len(stuck):
+                stuck[n_stuck, 0], stuck[n_stuck, 1] = nodes - 1, keys[start]
+            n_stuck += 1
+        start = end
+        top -= 1
+    return nodes, n_stuck
+
+
+@njit(cache=True, nogil=True)
+def rank_keys(keys: IntArray, edges: IntArray) -> None:
+    """Replace each key by the position of the last of the sorted `edges` that it reaches."""
+    # A block is searched in step, so that the steps overlap and none needs a branch.
+    at = np.empty(512, np.int64)
+    for start in range(0, len(keys), len(at)):
+        block, size = keys[start : start + len(at)], len(edges)
+        at[:] = 0
+        while size > 1:
+            half = size >> 1
+            for row in range(len(block)):
+                at[row] += half & (edges[np.uint64(at[row] + half)] - block[row] - 1) >> 63
+            size -= half
+        for row in range(len(block)):
+            block[row] = at[row]

@@ -1,0 +1,1 @@
+"""The default estimator: averaged pavings whose leaves are normal densities."""

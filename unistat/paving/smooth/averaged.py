@@ -1,0 +1,187 @@
+"""The density that `fit` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from unistat.core.density import Density
+from unistat.paving.boxes import bounds, split_axes
+from unistat.paving.keys import Coder
+from unistat.paving.labelled import find_axes
+from unistat.paving.smooth import normals, warps
+from unistat.paving.smooth.columns import standardise
+from unistat.paving.smooth.normals import Normals
+from unistat.paving.smooth.warps import Warp
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray, IntArray, Seed
+
+_TAIL = 3
+_PAIRS = 1 << 20
+
+
+class Part(NamedTuple):
+    """A mixture of normals on warped axes. Its weights are shares of the whole density."""
+
+    warps: tuple[Warp, ...]
+    normals: Normals
+
+
+def log_background(points: FloatArray) -> FloatArray:
+    """The log density of Student's t with three degrees of freedom, on each axis of each point."""
+    return np.log(2 / (np.pi * np.sqrt(_TAIL))) - 2 * np.log1p(points**2 / _TAIL)
+
+
+def leaf_order(points: FloatArray) -> IntArray:
+    """An order in which neighbouring rows lie close together: that of a fine paving's leaves."""
+    squeezed = np.arcsinh(points)
+    box = bounds(squeezed) + np.array([-1e-3, 1e-3])
+    keys = np.empty(len(points), np.int64)
+    Coder(box, split_axes(box)).encode(squeezed, keys)
+    return np.argsort(keys)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AveragedPavings(Density):
+    """An average of pavings whose leaves are normal densities, over a faint, wide background."""
+
+    labels: tuple[str, ...]
+    centre: FloatArray
+    scale: FloatArray
+    """The parts and the background live in the units (x - centre) / scale."""
+    parts: tuple[Part, ...]
+    background: float
+    n: int
+    n_pavings: int
+    sample_digest: int | None
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of normal densities in all the pavings."""
+        return sum(len(part.normals.weight) for part in self.parts)
+
+    def marginal(self, axes: Any) -> AveragedPavings:
+        """The exact marginal on one or more axes, given by label or position."""
+        kept = find_axes(axes, self.labels)
+        parts = tuple(
+            Part(
+                tuple(maps[axis] for axis in kept),
+                Normals(weight, mean.take(kept, 1), covariance.take(kept, 1).take(kept, 2)),
+            )
+            for maps, (weight, mean, covariance) in self.parts
+        )
+        labels = tuple(self.labels[axis] for axis in kept)
+        units = self.centre[kept], self.scale[kept]
+        return AveragedPavings(labels, *units, parts, self.background, self.n, self.n_pavings, None)
+
+    def rosenblatt(self, x: ArrayLike) -> FloatArray:
+        """F(x_1), F(x_2 | x_1), ... for each point: independent uniforms if x follows this density.
+
+        Takes O(points × leaves × d²) time.
+        """
+        points, shape = self._query(x)
+        standard = standardise(points.reshape(-1, self.dim), self.centre, self.scale)
+        whites = [normals.factors(part.normals.covariance) for part in self.parts]
+        blocks = np.array_split(standard, 1 + standard.size * self.n_leaves // _PAIRS)
+        levels = np.concatenate([self._conditional_cdfs(block, whites) for block in blocks])
+        return levels.reshape(*shape, self.dim)
+
+    def refit(self, sample: ArrayLike, rng: Seed = None) -> AveragedPavings:
+        """The default estimator, fitted to another sample."""
+        from unistat.paving.smooth.ensemble import fit
+
+        return fit(sample, rng)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the density; beyond two dimensions, the marginal of the first two axes."""
+        from unistat.plots.paving import smooth
+
+        return smooth(self, ax, **options)
+
+    def __repr__(self) -> str:
+        axes = ", ".join(self.labels) if self.dim <= 4 else f"{self.dim} axes"
+        size = f"{self.n_pavings} pavings with {self.n_leaves:,} leaves"
+        return f"AveragedPavings({axes}; n = {self.n:,}, {size if self.n_leaves > 1 else '1 leaf'})"
+
+    def _logpdf(self, x: FloatArray) -> FloatArray:
+        points = x.reshape(-1, self.dim)
+        if not len(points):
+            return np.empty(0)
+        standard = standardise(points, self.centre, self.scale)
+        order = leaf_order(standard) if min(self.n_leaves, len(points)) > 64 else slice(None)
+        standard = standard[order]
+        total = np.log(self.background) + log_background(standard).sum(axis=1)
+        for part in self.parts:
+            warped, log_jacobian = warps.apply(part.warps, standard)
+            total = normals.log_density(part.normals, warped.T.copy(), total - log_jacobian)
+            total += log_jacobian
+        result = np.empty(len(points))
+        result[order] = total - np.log(self.scale).sum()
+        result[np.isinf(points).any(axis=1)] = -np.inf
+        return result
+
+    def _sample(self, n: int, rng: np.random.Generator) -> FloatArray:
+        weights = np.concatenate([*(part.normals.weight for part in self.parts), [self.background]])
+        counts = rng.multinomial(n, weights / weights.sum())
+        drawn = [rng.standard_t(_TAIL, (counts[-1], self.dim))]
+        for maps, (weight, mean, covariance) in self.parts:
+            own, counts = counts[: len(weight)], counts[len(weight) :]
+            points = rng.standard_normal((own.sum(), self.dim))
+            roots = np.linalg.inv(normals.factors(covariance[own > 0]))
+            blocks = np.split(points, np.cumsum(own[own > 0]))
+            for block, root, centre in zip(blocks, roots, mean[own > 0], strict=False):
+                block[:] = centre + block @ root.T
+            drawn.append(warps.apply(tuple(warp.inverse() for warp in maps), points)[0])
+        points = self.centre + self.scale * np.concatenate(drawn)[rng.permutation(n)]
+        return points[:, 0] if self.dim == 1 else points
+
+    def _conditional_cdfs(self, points: FloatArray, whites: list[FloatArray]) -> FloatArray:
+        # For each point, component and axis: the log density and the cdf given the earlier axes.
+        logs, cdfs = [log_background(points)[:, None]], [stdtr(_TAIL, points)[:, None]]
+        for (maps, mixture), white in zip(self.parts, whites, strict=True):
+            z, log_slope = np.stack([w.forward(x) for w, x in zip(maps, points.T, strict=True)], -1)
+            scores = ((z - mixture.mean[:, None]) @ white.mT).swapaxes(0, 1)
+            heights = np.log(white.diagonal(axis1=1, axis2=2) / np.sqrt(2 * np.pi))
+            logs.append(heights - 0.5 * scores**2 + log_slope[:, None])
+            cdfs.append(ndtr(scores))
+        weights = np.concatenate([[self.background], *(part.normals.weight for part in self.parts)])
+        shares = np.zeros((len(points), len(weights), self.dim)) + np.log(weights)[:, None]
+        shares[..., 1:] += np.concatenate(logs, axis=1)[..., :-1].cumsum(axis=2)
+        shares = np.exp(shares - shares.max(axis=1, keepdims=True))
+        return (shares * np.concatenate(cdfs, axis=1)).sum(axis=1) / shares.sum(axis=1)
+
+    def _cdf(self, x: FloatArray) -> FloatArray:
+        return np.where(np.isinf(x), x > 0, self.rosenblatt(x)[:, 0])
+
+    def _icdf(self, p: FloatArray) -> FloatArray:
+        from scipy.optimize.elementwise import find_root
+
+        def place(t: FloatArray) -> FloatArray:
+            return self.centre[0] + self.scale[0] * np.sinh(t)
+
+        grid = np.linspace(-1, 1, 513) ** 3 * 130
+        cell = np.searchsorted(self._cdf(place(grid))[1:-1], p)
+        found = find_root(
+            lambda t, q: self._cdf(place(t)) - q, (grid[cell], grid[cell + 1]), args=(p,)
+        )
+        roots = np.where(found.success, found.x, grid[cell])
+        return np.select([p == 0, p == 1], [-np.inf, np.inf], place(roots))
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        parts = tuple(
+            Part(tuple(Warp(*knots) for knots in maps), Normals(*mixture))
+            for maps, mixture in state["parts"]
+        )
+        dim = len(state["labels"])
+        for maps, (weight, mean, covariance) in parts:
+            shapes = len(maps), mean.shape, covariance.shape
+            if shapes != (dim, (len(weight), dim), (len(weight), dim, dim)):
+                raise ValueError("its arrays do not match its axes")
+        return cls(**state | {"parts": parts})

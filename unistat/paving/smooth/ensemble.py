@@ -1,0 +1,184 @@
+"""The default estimator: which pavings to average, and with what weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unistat.core.checks import as_points, column_names
+from unistat.core.density import digest
+from unistat.paving.labelled import axis_labels
+from unistat.paving.smooth import warps
+from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
+from unistat.paving.smooth.columns import prepare, strays
+from unistat.paving.smooth.members import P, Frame, member
+from unistat.paving.smooth.normals import Normals
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
+
+_SIZES = (2, 3, 5, 8, 16, 32, 64, 128, 256, 512, 1024)
+_MAX_DIM = 1000
+
+
+def fit(points: ArrayLike, rng: Seed = None, *, nan_policy: NanPolicy = "raise") -> AveragedPavings:
+    """The default density estimate in any dimension. It needs no tuning.
+
+    It averages random pavings whose leaves are normal densities, on the columns as they are and on
+    columns warped to be nearly normal. Held-out likelihood weighs the two and the numbers of
+    leaves. A change of units changes nothing else, a wild outlier is set aside, and `logpdf` is
+    finite at every finite point. Time grows about linearly with n.
+
+    Examples
+    --------
+    >>> points = np.random.default_rng(0).normal(size=(5000, 2))
+    >>> round(float(fit(points, rng=0).pdf([0, 0])), 2)  # 1 / 2π
+    0.16
+    """
+    sample = as_points(points, "points", nan_policy=nan_policy, min_size=2)
+    n, dim = sample.shape
+    if dim > _MAX_DIM:
+        raise ValueError(f"points has {dim} columns, and fit takes at most {_MAX_DIM}")
+    labels, generator = axis_labels(column_names(points), dim), np.random.default_rng(rng)
+    centre, scale, standard, atoms, groups = prepare(sample, labels, generator)
+    rows = np.flatnonzero(~strays(standard))
+    rows = rows[leaf_order(standard[rows])]
+    search = _Search(standard[rows], groups[rows], generator)
+    search.explore((warps.IDENTITY,) * dim, 0)
+    maps, terms = zip(*map(warps.normalising, search.points.T, atoms), strict=True)
+    if sum(terms):
+        search.explore(maps, sum(terms))
+    weights = search.refine()
+
+    background = max(1 - weights.sum(), 0.1 / n)
+    background += (1 - background) * (n - len(rows)) / n
+    parts, n_pavings = search.parts(weights * (1 - background) / weights.sum())
+    return AveragedPavings(labels, centre, scale, parts, background, n, n_pavings, digest(sample))
+
+
+@dataclass
+class _Candidate:
+    """The pavings of one size on one set of axes."""
+
+    frame: Frame
+    size: int
+    shrinkage: float
+    optimism: float
+    """How much the warps, which saw every point, flatter a point's held-out log density."""
+    members: list[Normals] = field(default_factory=list)
+    rounds: int = 0
+    held_out: FloatArray = field(default_factory=lambda: np.zeros(1))
+    """At each point, the log of the mean density of the members that did not see it."""
+
+
+class _Search:
+    """Grows candidates where held-out likelihood shows that they help."""
+
+    def __init__(self, points: FloatArray, groups: IntArray, rng: np.random.Generator) -> None:
+        self.points, self.groups, self.rng = points, groups, rng
+        self.background = log_background(points).sum(axis=1)
+        self.candidates: list[_Candidate] = []
+        self.splits: list[IntArray] = []
+
+    def explore(self, maps: tuple[warps.Warp, ...], terms: int) -> None:
+        """Try ever more leaves on these axes, until that has stopped helping."""
+        n, dim = self.points.shape
+        frame = Frame.of(maps, self.points, self.background + np.log(0.1 / n))
+        shrinkages = [1e-8 * n, dim, 4 * dim, 16 * dim, 1e8 * n][
+            : 5 if n < 200 * dim and dim > 1 else 1
+        ]
+        singles = [self._train(_Candidate(frame, 1, s, terms / n), P["first"]) for s in shrinkages]
+        best = max(singles, key=lambda single: single.held_out.sum())
+        self.candidates.append(best)
+        misses = 0
+        for size in _SIZES:
+            if size * 4 * (dim + 1) > n or misses >= 2 + (size <= 32):
+                break
+            candidate = _Candidate(frame, size, best.shrinkage, terms / n)
+            self.candidates.append(self._train(candidate, P["first"] if n < 20000 else 1))
+            misses += 1
+            if candidate.held_out.sum() > best.held_out.sum():
+                best, misses = candidate, 0
+
+    def refine(self) -> FloatArray:
+        """Add members to the candidates that carry weight, and return the final weights."""
+        for rounds in (P["rounds"] // 2, P["rounds"]):
+            weights = self._weights()
+            for index in np.flatnonzero(weights > 0.05):
+                candidate = self.candidates[index]
+                self._train(candidate, rounds)
+                # Averaging helps most where the leaves are many, so the next size may yet win.
+                for larger in self.candidates[index + 1 : index + 2]:
+                    if larger.frame is candidate.frame and weights[index] > 0.25:
+                        self._train(larger, rounds)
+        return self._weights()
+
+    def parts(self, weights: FloatArray) -> tuple[tuple[Part, ...], int]:
+        """The candidates' members with these weights, gathered by frame, and their number."""
+        frames: dict[int, tuple[Frame, list[Normals]]] = {}
+        for candidate, weight in zip(self.candidates, weights, strict=True):
+            frame, members = candidate.frame, candidate.members
+            if candidate.size == 1:
+                members = [
+                    member(frame, np.arange(len(self.points)), 1, candidate.shrinkage, self.rng)
+                ]
+            if weight:
+                scaled = (m._replace(weight=m.weight * weight / len(members)) for m in members)
+                frames.setdefault(id(frame), (frame, []))[1].extend(scaled)
+        parts = tuple(
+            Part(frame.warps, Normals(*map(np.concatenate, zip(*members, strict=True))))
+            for frame, members in frames.values()
+        )
+        return parts, sum(len(members) for _, members in frames.values())
+
+    def _train(self, candidate: _Candidate, rounds: int) -> _Candidate:
+        """In each round, every fold is held out from one new member."""
+        frame = candidate.frame
+        for done in range(candidate.rounds, rounds):
+            fold, found = self._split(done), np.empty(len(self.points))
+            for held in range(fold.max() + 1):
+                train, test = np.flatnonzero(fold != held), np.flatnonzero(fold == held)
+                mixture = member(frame, train, candidate.size, candidate.shrinkage, self.rng)
+                candidate.members.append(mixture)
+                found[test] = frame.log_density(mixture, test) - candidate.optimism
+            if done:
+                found = np.logaddexp(found, candidate.held_out + np.log(done)) - np.log(done + 1)
+            candidate.held_out, candidate.rounds = found, done + 1
+        return candidate
+
+    def _split(self, index: int) -> IntArray:
+        """Each point's fold in one round. All candidates share it, so they compare fairly."""
+        if index == len(self.splits):
+            _, group = np.unique(self.groups, return_inverse=True)
+            self.splits.append((self.rng.permutation(group.max() + 1) % P["folds"])[group])
+        return self.splits[index]
+
+    def _weights(self) -> FloatArray:
+        """Each candidate's weight. What they lack of 1 is the background's."""
+        logs = np.array([*(candidate.held_out for candidate in self.candidates), self.background])
+        order = np.argsort([-candidate.size for candidate in self.candidates], kind="stable")
+        return stack(logs, order)[:-1]
+
+
+def stack(logs: FloatArray, droppable: IntArray) -> FloatArray:
+    """The mixture of densities, one in each row of `logs`, that has the highest likelihood."""
+    density = np.exp(logs - logs.max(axis=0)) + 1e-300
+    weights, best = _climb(density, np.full(len(logs), 1 / len(logs)), 60)
+    for index in droppable:
+        trial = weights.copy()
+        trial[index] = 0
+        if trial[:-1].any():
+            trial, score = _climb(density, trial / trial.sum(), 1 if weights[index] < 0.01 else 10)
+            if score > best - P["keep"]:
+                weights, best = trial, score
+    return weights
+
+
+def _climb(density: FloatArray, weights: FloatArray, steps: int) -> tuple[FloatArray, float]:
+    for _ in range(steps):
+        weights = weights * (density @ (1 / (weights @ density))) / density.shape[1]
+    return weights, float(np.log(weights @ density).sum())

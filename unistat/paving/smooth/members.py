@@ -1,0 +1,105 @@
+"""The members of the average: random pavings of part of the sample, with normal leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unistat.core.types import FloatArray, IntArray
+from unistat.paving.boxes import bounds, split_axes
+from unistat.paving.moments import node_moments
+from unistat.paving.smooth import normals, warps
+from unistat.paving.smooth.normals import Normals
+from unistat.paving.smooth.warps import Warp
+from unistat.paving.splitting import grow
+from unistat.paving.trees import Tree
+
+_MAX_AXES = 8
+P = dict(inh=1.0, nu=1.0, per=60, s1=30, s2=8, s3=3, folds=2, sliver=8, rounds=8, keep=2.0, first=2)
+
+
+class Frame(NamedTuple):
+    """The sample on one set of axes."""
+
+    warps: tuple[Warp, ...]
+    points: FloatArray
+    log_jacobian: FloatArray
+    floor: FloatArray
+    """The background's log density on these axes."""
+
+    @classmethod
+    def of(cls, maps: tuple[Warp, ...], points: FloatArray, floor: FloatArray) -> "Frame":
+        """Warp the points and the background."""
+        warped, log_jacobian = warps.apply(maps, points)
+        return cls(maps, warped, log_jacobian, floor - log_jacobian)
+
+    def log_density(self, mixture: Normals, rows: IntArray) -> FloatArray:
+        """A mixture's log density at these rows, on the original axes and with the background."""
+        columns = self.points[rows].T.copy()
+        found = normals.log_density(mixture, columns, self.floor[rows], normals.ROUGH)
+        return found + self.log_jacobian[rows]
+
+
+def shrunk_covariance(points: FloatArray, shrinkage: float) -> FloatArray:
+    """The covariance, with correlations drawn to zero as by `shrinkage` more points."""
+    n = len(points)
+    gaps = points - points.mean(axis=0)
+    scatter = gaps.T @ gaps
+    variance = np.diag(scatter) / max(n - 1, 1)
+    # Standard units put the variance near 1, which steadies it in a sample of two or three.
+    variance += (1 - variance) * (variance < 1) / n**2
+    covariance = scatter / (max(n - 1, 1) + shrinkage)
+    np.fill_diagonal(covariance, variance)
+    return covariance
+
+
+def member(
+    frame: Frame, rows: IntArray, size: int, shrinkage: float, rng: np.random.Generator
+) -> Normals:
+    """A mixture of about `size` normals for these rows.
+
+    It starts as the leaves of a paving, each with its cached count, mean and covariance. Steps of
+    EM then soften the leaves' walls: many on a thinned sample, and a few on all of it.
+    """
+    points, floor = frame.points[rows], frame.floor[rows]
+    n, dim = points.shape
+    root = shrunk_covariance(points, shrinkage)
+    if size == 1:
+        return Normals(np.ones(1), points.mean(axis=0)[None], root[None])
+    strides = [max(1, n // max(int(P["per"] * size * dim**0.5), 500))]
+    while strides[-1] > 1:
+        strides.append(max(1, strides[-1] // 4))
+    start = points[rng.integers(strides[0]) :: strides[0]].copy()
+    mixture = _leaves(start, size, root, rng)
+    prior = mixture.covariance.copy()
+    for stage, stride in enumerate(strides):
+        first = rng.integers(stride)
+        steps = P["s1"] if not stage else P["s2"] if stride > 1 or stage == 1 else P["s3"]
+        columns = points[first::stride].T.copy()
+        normals.soften(columns, floor[first::stride].copy(), *mixture, prior, P["nu"] * dim, steps)
+    alive = mixture.weight >= min(1 / n, mixture.weight.max())
+    weight, mean, covariance = (array[alive] for array in mixture)
+    return Normals(weight / weight.sum(), mean, covariance)
+
+
+def _leaves(points: FloatArray, size: int, root: FloatArray, rng: np.random.Generator) -> Normals:
+    """The `size` main leaves of a paving whose root box is shifted and stretched at random."""
+    n, dim = points.shape
+    low, high = bounds(points).T
+    width = (high - low + 1e-6) * 2 ** rng.uniform(0.2, 1.2, dim)
+    low = low - rng.random(dim) * (width - (high - low))
+    box = np.column_stack([low, np.maximum(low + width, high)])
+    axes = rng.permutation(dim)[:_MAX_AXES]
+    spreads = box[axes] * 2 ** rng.uniform(-0.5, 0.5, (len(axes), 1))
+    whole = Tree(box, axes[split_axes(spreads)], np.zeros(1, np.int64), np.zeros(1))
+    tree = grow(whole, points, max(1, n // (2 * size)))
+    # Splits that only shave a sliver off a leaf do not count towards the size.
+    inner = np.flatnonzero(~tree.is_leaf)
+    lesser = np.minimum(tree.count[inner + 1], tree.count[tree.links.right[inner]])
+    least = max(2, n / size / P["sliver"])
+    real = np.sort(tree.count[inner[lesser >= least]])[::-1][: size - 1]
+    tree = tree.keep_splits(tree.count >= (real[-1] if len(real) else np.inf))
+    mean, scatter = node_moments(tree, [points])
+    covariance = normals.inherit(tree.links.parent, tree.count, scatter, root, P["inh"] * dim)
+    count = tree.count * tree.is_leaf
+    kept = count >= min(least, count.max())
+    return Normals(count[kept] / count[kept].sum(), mean[kept], covariance[kept])

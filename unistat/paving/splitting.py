@@ -1,0 +1,212 @@
+"""SplitMostCounts on points in memory: bisect every leaf that holds more than `max_count`.
+
+The order of the splits does not change the result, so no queue is kept. A leaf also stays whole
+if its points are all equal or if it cannot be bisected. These functions reorder `points`.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+
+from unistat.core.types import FloatArray, IntArray
+from unistat.paving.boxes import midpoint
+from unistat.paving.keys import Coder, rank_keys, split_keys
+from unistat.paving.trees import Tree
+
+_WORTH_SORTING = 8192
+_WORTH_A_PILOT = 1 << 17
+_PILOT_STRIDE = 67
+_MAX_SORTS = 40
+
+
+def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS) -> Tree:
+    """The paving of `points` in the box of a one-leaf tree. Takes O(n log n) time."""
+    n = len(points)
+    root = replace(root, count=np.full(1, n, float))
+    if n <= max_count or all_equal(points):
+        return root
+    coder = Coder(root.box, root.axes) if sorts and n >= _WORTH_SORTING else None
+    if coder is None or coder.levels < 8:
+        return split_leaves(root, root.leaves, np.zeros(1, np.int64), points, max_count, 0)
+
+    keys = np.empty(n, np.int64)
+    if n >= _WORTH_A_PILOT:
+        # Short keys sort twice as fast. They do if few points of a pilot sample crowd under one.
+        short, pilot = Coder(root.box, root.axes[:31]), np.empty(n // _PILOT_STRIDE, np.int32)
+        short.encode(points[::_PILOT_STRIDE][: len(pilot)].copy(), pilot)
+        pilot.sort()
+        lag = min(max(1, max_count // _PILOT_STRIDE // 2), len(pilot) - 1)
+        if np.mean(pilot[lag:] == pilot[:-lag]) < 0.01:
+            coder, keys = short, np.empty(n, np.int32)
+    coder.encode(points, keys)
+    keys.sort()
+    nodes, n_stuck = 3 * n // max_count + 4096, 4096
+    while True:  # at most twice: the first try tells how much room is needed
+        depth, count = np.empty(nodes, np.int64), np.empty(nodes)
+        stuck = np.empty((n_stuck, 2), np.int64)
+        nodes, n_stuck = split_keys(keys, coder.levels, max_count, depth, count, stuck)
+        if nodes <= len(depth) and n_stuck <= len(stuck):
+            break
+    tree = replace(root, depth=depth[:nodes], count=count[:nodes])
+    if not n_stuck:
+        return tree
+    del keys
+    return _past_the_keys(tree, coder, *stuck[:n_stuck].T, points, max_count, sorts - 1)
+
+
+def _past_the_keys(
+    tree: Tree,
+    coder: Coder,
+    leaves: IntArray,
+    keys: IntArray,
+    points: FloatArray,
+    max_count: int,
+    sorts: int,
+) -> Tree:
+    """Go on splitting the crowded leaves in each of which all the points have one of `keys`."""
+    slots = np.empty(len(points), np.int64)
+    coder.encode(points, slots)
+    # Leaf i gets slot 2i + 1, and the points between such leaves the even slots.
+    rank_keys(slots, np.append(0, np.column_stack([keys, keys + 1])))
+    counts = np.zeros((2 * len(keys) + 1, 2), np.int64)
+    tally(points, slots, counts, np.empty((len(counts), points.shape[1])))
+    mixed = counts[1::2, 1] < counts[1::2, 0]
+    if not mixed.any():
+        return tree
+    starts = group(points, slots, len(counts))[1::2]
+    del slots
+    return split_leaves(tree, leaves[mixed], starts[:-1][mixed], points, max_count, sorts)
+
+
+def split_leaves(
+    tree: Tree,
+    leaves: IntArray,
+    starts: IntArray,
+    points: FloatArray,
+    max_count: int,
+    sorts: int = _MAX_SORTS,
+) -> Tree:
+    """Go on splitting these leaves, each of whose points lie together from its row in `starts`.
+
+    With no `sorts` allowed, the points end up in the order of the new leaves. A `max_count` of 0
+    splits every occupied leaf as deep as the tree allows, even if its points are equal.
+    """
+    if not len(leaves):
+        return tree
+    boxes, levels = tree.boxes(leaves), tree.depth[leaves]
+    ends = starts + tree.count[leaves].astype(np.int64)
+    large = (ends - starts >= _WORTH_SORTING) & (sorts > 0)
+    nodes = _partition(
+        points, boxes, levels, starts, np.where(large, starts, ends), tree.axes, max_count
+    )
+    parts = [(leaves[nodes[:, 0]], nodes[:, 1], nodes[:, 2].astype(float))]
+    for i in np.flatnonzero(large):
+        root = Tree(boxes[i], tree.axes[levels[i] :], tree.depth[:1], tree.count[:1])
+        below = grow(root, points[starts[i] : ends[i]], max_count, sorts)
+        depth = below.depth[1:] + levels[i]
+        parts.append((np.full(len(depth), leaves[i]), depth, below.count[1:]))
+    return tree.graft(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@njit(cache=True, nogil=True)
+def all_equal(points: FloatArray) -> bool:
+    """Whether every point is the same."""
+    for row in range(1, len(points)):
+        for j in range(points.shape[1]):
+            if points[row, j] != points[0, j]:
+                return False
+    return True
+
+
+@njit(cache=True, nogil=True)
+def tally(points: FloatArray, slots: IntArray, counts: IntArray, first: FloatArray) -> None:
+    """Keep each slot's first point, and count its points and those equal to the first."""
+    for row, slot in enumerate(slots):
+        same = True
+        for j in range(points.shape[1]):
+            if not counts[slot, 0]:
+                first[slot, j] = points[row, j]
+            same &= first[slot, j] == points[row, j]
+        counts[slot, 0] += 1
+        counts[slot, 1] += same
+
+
+@njit(cache=True, nogil=True)
+def group(points: FloatArray, labels: IntArray, n_groups: int) -> IntArray:
+    """Sort points and labels by label, in place. Returns where each group starts, and the end."""
+    starts = np.zeros(n_groups + 1, np.int64)
+    for label in labels:
+        starts[label + 1] += 1
+    free = np.zeros(n_groups, np.int64)
+    for label in range(n_groups):
+        free[label] = starts[label]
+        starts[label + 1] += starts[label]
+    # Each sweep sends every row that it meets home. Its swaps do not wait for one another.
+    unfinished = True
+    while unfinished:
+        unfinished = False
+        for current in range(n_groups):
+            for row in range(free[current], starts[current + 1]):
+                label = labels[row]
+                home = free[label]
+                free[label] += 1
+                labels[row], labels[home] = labels[home], label
+                for j in range(points.shape[1]):
+                    points[row, j], points[home, j] = points[home, j], points[row, j]
+            unfinished |= free[current] < starts[current + 1]
+    return starts
+
+
+@njit(cache=True, nogil=True)
+def _partition(
+    points: FloatArray,
+    boxes: FloatArray,
+    levels: IntArray,
+    starts: IntArray,
+    ends: IntArray,
+    axes: IntArray,
+    max_count: int,
+) -> IntArray:
+    """The (leaf, depth, count) of the nodes beneath each leaf, in preorder."""
+    nodes = np.empty(3 * 256, np.int64)
+    filled = 0
+    sides = np.empty((len(axes), 3))  # low, middle and high of each bisection on the path
+    waiting = np.empty(len(axes), np.int64)  # where its right child ends, or -1 once entered
+    for leaf in range(len(levels)):
+        box, level, start, end = boxes[leaf], levels[leaf], starts[leaf], ends[leaf]
+        while True:
+            middle = np.nan
+            crowded = end - start > max_count and level < len(axes)
+            if crowded and not (max_count and all_equal(points[start:end])):
+                middle = midpoint(box[axes[level], 0], box[axes[level], 1])
+            if middle == middle:
+                axis, cut = axes[level], np.uint64(start)
+                for row in range(np.uint64(start), np.uint64(end)):
+                    goes_left = points[row, np.uint64(axis)] < middle
+                    for j in range(points.shape[1]):
+                        points[row, j], points[cut, j] = points[cut, j], points[row, j]
+                    cut += np.uint64(goes_left)
+                sides[level, 0], sides[level, 1], sides[level, 2] = (
+                    box[axis, 0],
+                    middle,
+                    box[axis, 1],
+                )
+                waiting[level], end, box[axis, 1] = end, np.int64(cut), middle
+                level += 1
+            else:
+                while level > levels[leaf] and waiting[level - 1] < 0:
+                    level -= 1
+                    box[axes[level], 0] = sides[level, 0]
+                if level == levels[leaf]:
+                    break
+                axis = axes[level - 1]
+                box[axis, 0], box[axis, 1] = sides[level - 1, 1], sides[level - 1, 2]
+                start, end, waiting[level - 1] = end, waiting[level - 1], -1
+            if filled == len(nodes):
+                full, nodes = nodes, np.empty(2 * filled, np.int64)
+                for at in range(filled):
+                    nodes[at] = full[at]
+            nodes[filled], nodes[filled + 1], nodes[filled + 2] = leaf, level, end - start
+            filled += 3
+    return nodes[:filled].reshape(-1, 3)

@@ -1,0 +1,292 @@
+"""The binary tree of a regular paving, held as arrays with one entry for each node."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from unistat.core.types import BoolArray, FloatArray, IntArray
+from unistat.paving.boxes import as_box, log_volume, midpoint, split_axes, widths
+from unistat.paving.keys import Coder, rank_keys
+
+ROOT = "ρ"
+_BLOCK = 512
+_WORTH_KEYS = 16_384
+
+
+class Links(NamedTuple):
+    """How the nodes are joined."""
+
+    parent: IntArray
+    """The root is its own parent."""
+    right: IntArray
+    """The right child, or 0 at a leaf. The left child of node i is node i + 1."""
+    axis: IntArray
+    middle: FloatArray
+    """Where the node is or would be bisected; NaN if it cannot be."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in preorder (a node, its left subtree, its right), so their depths fix the shape."""
+
+    box: FloatArray
+    axes: IntArray
+    """The axis that is bisected at each depth. No node is deeper than this is long."""
+    depth: IntArray
+    count: FloatArray
+
+    @classmethod
+    def root(cls, box: FloatArray, count: float = 0, max_depth: int | None = None) -> Tree:
+        """The paving with one leaf."""
+        return cls(
+            box, split_axes(box)[:max_depth], np.zeros(1, np.int64), np.full(1, count, float)
+        )
+
+    @classmethod
+    def checked(
+        cls, box: FloatArray, depth: IntArray, count: FloatArray, max_depth: int | None = None
+    ) -> Tree:
+        """A tree from arrays that were read from a file, which the kernels must not trust."""
+        box = as_box(box)
+        tree = cls(box, split_axes(box)[:max_depth], depth.astype(np.int64), count.astype(float))
+        # In preorder, the right children still to come run out exactly at the last node.
+        owed = np.cumsum(np.where(tree.is_leaf, -1, 1))
+        if not (
+            depth.shape == count.shape == owed.shape
+            and depth[0] == 0 < depth[1:].min(initial=1)
+            and depth.max() <= len(tree.axes)
+            and np.diff(depth).max(initial=1) == 1
+            and owed[-1] == -1 < owed[:-1].min(initial=0)
+            and np.array_equal(tree.links.right == 0, tree.is_leaf)
+        ):
+            raise ValueError("its nodes do not form a tree")
+        return tree
+
+    @cached_property
+    def links(self) -> Links:
+        """Each node's parent, right child and bisection."""
+        parent, right, axis = np.zeros((3, len(self.depth)), np.int64)
+        links = Links(parent, right, axis, np.empty(len(self.depth)))
+        _link(self.box.copy(), self.axes, self.depth, *links)
+        return links
+
+    @cached_property
+    def is_leaf(self) -> BoolArray:
+        """Whether each node is a leaf."""
+        return np.append(self.depth[1:] <= self.depth[:-1], True)
+
+    @cached_property
+    def leaves(self) -> IntArray:
+        """The leaves, from left to right."""
+        return np.flatnonzero(self.is_leaf)
+
+    @cached_property
+    def log_volume(self) -> FloatArray:
+        """The log volume of each node."""
+        return log_volume(self.box) - np.log(2) * self.depth
+
+    @cached_property
+    def volume(self) -> FloatArray:
+        """The volume of each node; 0 or infinity where only its logarithm can be held."""
+        mantissa, exponent = widths(self.box)
+        product, shift = 1.0, int(exponent.sum())
+        for factor in mantissa:
+            product, more = math.frexp(product * factor)
+            shift += more
+        with np.errstate(over="ignore"):
+            return np.ldexp(product, shift - self.depth)
+
+    @cached_property
+    def log_density(self) -> FloatArray:
+        """The log density on each node. Equal densities give equal values, at any depths."""
+        mantissa, exponent = np.frexp(self.count / (self.count[0] or 1))
+        with np.errstate(divide="ignore"):
+            return np.log(mantissa) + np.log(2) * (exponent + self.depth) - log_volume(self.box)
+
+    def lookup(self, values: FloatArray, points: FloatArray, outside: float) -> FloatArray:
+        """The entry of `values` for each point's leaf, or `outside` beyond the root box."""
+        points = np.require(points, requirements="CW")
+        found = np.empty(len(points))
+        _read_off(points, self.box, self.locate(points), values, outside, found)
+        return found
+
+    def locate(self, points: FloatArray) -> IntArray:
+        """The leaf that holds each point, or the nearest one for a point outside the box."""
+        points, found = np.require(points, requirements="CW"), np.zeros(len(points), np.int64)
+        if len(self.depth) == 1:
+            return found
+        level = 0
+        if len(points) >= _WORTH_KEYS:
+            coder, edges, targets = self._frontier
+            coder.encode(points, found)
+            rank_keys(found, edges)
+            found, level = targets[found], coder.levels
+        _descend(points, self.axes[level:], self._forks, found)
+        return found
+
+    @cached_property
+    def _targets(self) -> IntArray:
+        """For an inner node its position among them, and for a leaf ~node, which is negative."""
+        return np.where(self.is_leaf, ~np.arange(len(self.depth)), np.cumsum(~self.is_leaf) - 1)
+
+    @cached_property
+    def _frontier(self) -> tuple[Coder, IntArray, IntArray]:
+        """The deepest nodes that keys tell apart: a coder, their first keys and their targets."""
+        coder = Coder(self.box, self.axes[: self.depth.max()])
+        below = coder.levels - self.depth
+        nodes = np.flatnonzero((below == 0) | self.is_leaf & (below > 0))
+        sizes = 1 << below[nodes]
+        return coder, np.cumsum(sizes) - sizes, self._targets[nodes]
+
+    @cached_property
+    def _forks(self) -> np.ndarray:
+        """The inner nodes, packed for descent: each one's middle and its children's targets."""
+        inner = np.flatnonzero(~self.is_leaf)
+        forks = np.empty(len(inner), [("middle", "f8"), ("child", "i4", 2)])
+        forks["middle"] = self.links.middle[inner]
+        forks["child"] = self._targets[np.column_stack([inner + 1, self.links.right[inner]])]
+        return forks
+
+    def boxes(self, nodes: IntArray) -> FloatArray:
+        """The boxes of these nodes, with shape (nodes, d, 2)."""
+        boxes = np.repeat(self.box[None], len(nodes), axis=0)
+        _narrow(boxes, nodes, self.links.parent, self.links.axis, self.links.middle)
+        return boxes
+
+    def names(self) -> list[str]:
+        """Each node's path from the root, in the letters L and R."""
+        names = [""] * len(self.depth)
+        for node, right in enumerate(self.links.right.tolist()):
+            if right:
+                names[node + 1], names[right] = names[node] + "L", names[node] + "R"
+        return [ROOT, *names[1:]]
+
+    def find(self, name: str) -> int:
+        """The node with this name. The root is "ρ" or ""."""
+        if not isinstance(name, str) or name.removeprefix(ROOT).strip("LR"):
+            raise ValueError(f'a node is named by the letters L and R, as in "LR", not {name!r}')
+        node, path = 0, name.removeprefix(ROOT)
+        for step, letter in enumerate(path):
+            if self.is_leaf[node]:
+                raise ValueError(f"there is no node {name!r}: {path[:step] or ROOT!r} is a leaf")
+            node = node + 1 if letter == "L" else int(self.links.right[node])
+        return node
+
+    def subtotals(self, values: FloatArray) -> FloatArray:
+        """For each node, the sum of `values` over the leaves beneath it."""
+        totals = values.astype(np.float64)
+        _add_up(totals, self.links.right)
+        return totals
+
+    def keep_splits(self, split: BoolArray) -> Tree:
+        """The tree in which only these nodes stay split. With a node, they include its parent."""
+        kept = split[self.links.parent]
+        kept[0] = True
+        return replace(self, depth=self.depth[kept], count=self.count[kept])
+
+    def graft(self, leaves: IntArray, depth: IntArray, count: FloatArray) -> Tree:
+        """The tree with new nodes, each placed beneath its entry of `leaves`, in their order."""
+        return replace(
+            self,
+            depth=np.insert(self.depth, leaves + 1, depth),
+            count=np.insert(self.count, leaves + 1, count),
+        )
+
+
+@njit(cache=True, nogil=True)
+def _link(
+    box: FloatArray,
+    axes: IntArray,
+    depth: IntArray,
+    parent: IntArray,
+    right: IntArray,
+    axis: IntArray,
+    middle: FloatArray,
+) -> None:
+    path = np.empty(len(axes) + 1, np.int64)
+    sides = np.empty((len(axes) + 1, 2))
+    for node in range(len(depth)):
+        level = depth[node]
+        if node:
+            for undone in range(depth[node - 1] - 1, level - 2, -1):
+                box[axes[undone], 0], box[axes[undone], 1] = sides[undone, 0], sides[undone, 1]
+            above = parent[node] = path[level - 1]
+            if above == node - 1:
+                box[axis[above], 1] = middle[above]
+            else:
+                box[axis[above], 0] = middle[above]
+                right[above] = node
+        path[level] = node
+        middle[node] = np.nan
+        if level < len(axes):
+            axis[node] = axes[level]
+            sides[level, 0], sides[level, 1] = box[axes[level], 0], box[axes[level], 1]
+            middle[node] = midpoint(sides[level, 0], sides[level, 1])
+
+
+@njit(cache=True, nogil=True)
+def _descend(points: FloatArray, axes: IntArray, forks: np.ndarray, found: IntArray) -> None:
+    # A block of points descends level by level without a branch, so that the steps overlap.
+    # Unsigned indices spare the test for a negative one.
+    active = np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(points), _BLOCK):
+        block, at = points[start : start + _BLOCK], found[start : start + _BLOCK]
+        size = level = 0
+        for slot in range(len(block)):
+            active[size] = slot
+            size += at[slot] >= 0
+        while size:
+            axis, moving = np.uint64(axes[level]), np.uint64(0)
+            for slot in range(size):
+                row = active[slot]
+                fork = forks[np.uint64(at[row])]
+                child = fork.child[np.uint64(block[row, axis] >= fork.middle)]
+                at[row], active[moving] = child, row
+                moving += np.uint64(child >= 0)
+            size, level = np.int64(moving), level + 1
+        for slot in range(len(block)):
+            at[slot] = ~at[slot]
+
+
+@njit(cache=True, nogil=True)
+def _read_off(
+    points: FloatArray,
+    box: FloatArray,
+    leaves: IntArray,
+    values: FloatArray,
+    outside: float,
+    found: FloatArray,
+) -> None:
+    for row in range(len(points)):
+        inside = True
+        for j in range(len(box)):
+            inside &= (box[j, 0] <= points[row, j]) & (points[row, j] <= box[j, 1])
+        found[row] = values[leaves[row]] if inside else outside
+
+
+@njit(cache=True, nogil=True)
+def _narrow(
+    boxes: FloatArray, nodes: IntArray, parent: IntArray, axis: IntArray, middle: FloatArray
+) -> None:
+    for row in range(len(nodes)):
+        node = nodes[row]
+        while node:
+            above = parent[node]
+            if node == above + 1:
+                boxes[row, axis[above], 1] = min(boxes[row, axis[above], 1], middle[above])
+            else:
+                boxes[row, axis[above], 0] = max(boxes[row, axis[above], 0], middle[above])
+            node = above
+
+
+@njit(cache=True, nogil=True)
+def _add_up(totals: FloatArray, right: IntArray) -> None:
+    for node in range(len(totals) - 1, -1, -1):
+        if right[node]:
+            totals[node] = totals[node + 1] + totals[right[node]]
