@@ -1,4 +1,4 @@
-"""QQ, residual and SQR plots, and ROC curves."""
+"""QQ, residual and SQR plots, decoys and ROC curves."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ import math
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.lines import Line2D
 
 from unistat.core.checks import as_choice
 from unistat.plots.style import COLORS, axes, plain
 from unistat.sqr import bands
-from unistat.sqr.order import tail_dense
+from unistat.sqr.order import surd, tail_dense
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from unistat.core.types import FloatArray, IntArray
+    from unistat.sqr.decoys import Decoy
+    from unistat.sqr.discrimination import Roc
     from unistat.sqr.findings import Finding
     from unistat.sqr.quantiles import Residuals
 
@@ -87,11 +91,7 @@ def residuals(
         )
     ranks = 1 + _extremes(sqr, result.x if against == "x" else None)
     options = {"linewidth": 1.0, "marker": "." if n <= 50 else "", "zorder": 3}
-    if "label" in line:
-        line["label"] = plain(line["label"])
-    (curve,) = ax.plot(across(ranks), height(ranks, sqr[ranks - 1]))
-    curve.set(**options)
-    curve.set(**line)
+    _curve(ax, across(ranks), height(ranks, sqr[ranks - 1]), line, **options)
     ax.set_xlabel(plain(result.label) if against == "x" else "mean quantile μ")
     ax.set_ylabel(_Y_LABELS[kind])
     if legend and keys:
@@ -127,6 +127,50 @@ def verdict(
                 fontsize="x-small",
             )
     ax.set_title(f"p = {pvalue:.2g}")
+    return ax
+
+
+def decoy(
+    disturbance: Decoy,
+    ax: Any = None,
+    *,
+    kind: Literal["delta", "cdf", "pdf"] = "delta",
+    **line: Any,
+) -> Any:
+    """Draw a decoy's perturbation Δ, its cdf r + Δ or its density 1 + Δ′, and return the axes.
+
+    Reduced fluctuations depend on the sample, so they are drawn for one of 1,000 points.
+    """
+    labels = {"delta": "perturbation Δ", "cdf": "decoy cdf", "pdf": "decoy pdf"}
+    as_choice(kind, "kind", labels)
+    sampled = disturbance.name == "reduced"
+    r = surd(1000, rng=0) if sampled else np.linspace(0, 1, 4001)
+    mapped = disturbance(r)
+    if kind == "pdf":
+        r, mapped = (values[:: 25 if sampled else 1] for values in (r, mapped))
+        x, y = (r[1:] + r[:-1]) / 2, np.diff(mapped) / np.diff(r)
+    else:
+        x, y = r, mapped - r if kind == "delta" else mapped
+    ax = _curve(axes(ax), x, y, line)
+    ax.set(xlabel="r", ylabel=labels[kind])
+    return ax
+
+
+def roc(curve: Roc, ax: Any = None, **line: Any) -> Any:
+    """Draw a ROC curve above the diagonal of chance, and return the axes."""
+    ax = axes(ax, size=(4, 4))
+    if not ax.lines:
+        ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, linestyle=":")
+    _curve(ax, curve.false_positive, curve.true_positive, line)
+    ax.set(xlabel="fraction of false positives", ylabel="fraction of true positives")
+    return ax
+
+
+def _curve(ax: Any, x: FloatArray, y: FloatArray, line: dict[str, Any], **defaults: Any) -> Any:
+    options = defaults | normalize_kwargs(line, Line2D)
+    if "label" in options:
+        options["label"] = plain(options["label"])
+    ax.plot(x, y, **options)
     return ax
 
 

@@ -16,16 +16,16 @@ from unistat.sqr.kernels import VECTORISED, log
 # Each statistic's share of the test's level. Anderson–Darling and location hold enough that the
 # test stays close to them on a pure shift, where little else helps.
 WEIGHTS = {
-    "Anderson-Darling": 6.0,
-    "location": 1.5,
-    "wider": 1.0,
+    "Anderson-Darling": 7.0,
+    "location": 1.25,
+    "wider": 1.25,
     "narrower": 1.25,
-    "smooth 4": 2.0,
+    "smooth 4": 2.25,
     "smooth 10": 1.25,
-    "ripple": 1.0,
-    "excess": 2.0,
-    "deficit": 2.0,
-    "tails": 2.5,
+    "ripple": 0.75,
+    "excess": 1.5,
+    "deficit": 1.5,
+    "tails": 2.0,
     "closeness": 0.0,
 }
 AD, LOCATION, WIDER, NARROWER, SMOOTH_4, SMOOTH_10, RIPPLE, EXCESS, DEFICIT, TAILS, CLOSE = range(

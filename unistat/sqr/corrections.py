@@ -108,7 +108,7 @@ def published_slr_sd(block: int, fraction: float) -> float:
 
 
 def log_spacing_cumulant(order: int, ranks: FloatArray) -> float:
-    """A cumulant of the log spacings between these ranks, averaged: each is a log-gamma variable."""
+    """The mean cumulant of the log spacings between these ranks, which are log-gamma variables."""
     if ranks[-1] - ranks[0] == len(ranks) - 1:
         return {2: math.pi**2 / 6, 4: math.pi**4 / 15}[order]
     from scipy.special import polygamma

@@ -1,0 +1,292 @@
+"""Decoys: uniform samples, disturbed just enough to test a score (section 4.4 and Table 3)."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+
+from unistat.core.checks import as_choice, as_count, as_probabilities
+from unistat.sqr.order import mean_quantiles
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from unistat.core.types import FloatArray
+
+DECOYS = ("dimple", "pulse", "wavelet", "sine", "beta", "reduced")
+LEVELS = {"easy": 1_000, "moderate": 10_000, "hard": 100_000}
+"""The sample size at which each preset is just visible."""
+
+_REDUCTIONS = {"easy": 0.9, "moderate": 0.7, "hard": 0.3}
+_KNOTS = 1 << 16
+_MOST_WAVES = 10_000
+
+
+def amplitude_for(n: int) -> float:
+    """The max|Δ| at which a decoy is just visible in a sample of size n: 1/√n.
+
+    >>> amplitude_for(10_000)
+    0.01
+    """
+    return 1 / math.sqrt(as_count(n, "n"))
+
+
+@dataclass(frozen=True)
+class Decoy(ABC):
+    """A map from sorted uniform samples, along the last axis, to samples that are not quite."""
+
+    name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if not isinstance(value, Real):
+                raise TypeError(f"the {self.name}'s {field.name} must be a number, not {value!r}")
+            if not 0 <= value < math.inf:
+                raise ValueError(
+                    f"the {self.name}'s {field.name} must be finite and not negative, not {value}"
+                )
+
+    @abstractmethod
+    def __call__(self, r: ArrayLike) -> FloatArray: ...
+
+    def delta(self, r: ArrayLike) -> FloatArray:
+        """The perturbation Δ: how far each value moves."""
+        return self(r) - np.asarray(r)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the perturbation, and return the axes. See `unistat.plots.sqr.decoy`."""
+        from unistat.plots.sqr import decoy
+
+        return decoy(self, ax, **options)
+
+    def _require(self, condition: bool, what: str) -> None:
+        if not condition:
+            raise ValueError(f"the {self.name}'s {what}, but it is {self!r}")
+
+
+@dataclass(frozen=True)
+class Perturbation(Decoy):
+    """r + Δ(r) for a shape that is pinned to 0 at both ends and scaled to max|Δ| = `amplitude`."""
+
+    amplitude: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_shape()
+        if self.amplitude > self.largest_amplitude:
+            shown = 10.0 ** (math.floor(math.log10(self.largest_amplitude)) - 3)
+            raise ValueError(
+                f"{self!r} would have a negative density: the largest valid amplitude for this "
+                f"shape is {math.floor(self.largest_amplitude / shown) * shown:.4g}"
+            )
+
+    @abstractmethod
+    def _shape(self, r: FloatArray) -> FloatArray: ...
+
+    def _check_shape(self) -> None:
+        self._require(getattr(self, "sigma", 1) >= 1e-5, "sigma must be at least 1e-5")
+        self._require(getattr(self, "center", 0) <= 1, "center must lie between 0 and 1")
+        self._require(1 <= getattr(self, "m", 1) <= _MOST_WAVES, "m must be from 1 to 10,000")
+
+    @cached_property
+    def _ends(self) -> FloatArray:
+        return self._shape(np.array([0.0, 1.0]))
+
+    def _pinned(self, r: FloatArray) -> FloatArray:
+        left, right = self._ends
+        shape = self._shape(r)
+        return shape if max(abs(left), abs(right)) < 1e-17 else shape - (left + (right - left) * r)
+
+    @cached_property
+    def _extent(self) -> tuple[float, float]:
+        """The pinned shape's largest size, and its steepest descent."""
+        center, reach = getattr(self, "center", 0.5), 8 * getattr(self, "sigma", 1)
+        count = 40_001 + 200 * math.ceil(getattr(self, "m", 0))
+        grid = np.linspace(max(center - reach, 0), min(center + reach, 1), count)
+        shape = self._pinned(grid)
+        return float(np.abs(shape).max()), float(-(np.diff(shape) / np.diff(grid)).min())
+
+    @property
+    def largest_amplitude(self) -> float:
+        """The amplitude at which this shape's density 1 + Δ′ touches 0."""
+        height, descent = self._extent
+        return height / descent
+
+    def __call__(self, r: ArrayLike) -> FloatArray:
+        values = as_probabilities(r, "r")
+        return np.clip(values + self.amplitude / self._extent[0] * self._pinned(values), 0, 1)
+
+
+@dataclass(frozen=True)
+class Dimple(Perturbation):
+    """A Gaussian bell."""
+
+    name = "dimple"
+    sigma: float
+    center: float = 0.5
+
+    def _shape(self, r: FloatArray) -> FloatArray:
+        # The floor keeps exp away from subnormal results, which are slow.
+        return np.exp(np.maximum((r - self.center) ** 2 * (-0.5 / self.sigma**2), -300))
+
+
+@dataclass(frozen=True)
+class Pulse(Dimple):
+    """The bell's derivative. Table 3's A is the amplitude times σ√e."""
+
+    name = "pulse"
+
+    def _shape(self, r: FloatArray) -> FloatArray:
+        return (self.center - r) / self.sigma * super()._shape(r)
+
+
+@dataclass(frozen=True)
+class Wavelet(Dimple):
+    """sin(mπr) under the bell."""
+
+    name = "wavelet"
+    m: float = 20
+
+    def _shape(self, r: FloatArray) -> FloatArray:
+        bell = super()._shape(r)
+        return np.sin(self.m * np.pi * r, out=np.zeros_like(r), where=bell > 1e-18) * bell
+
+
+@dataclass(frozen=True)
+class Sine(Perturbation):
+    """sin(mπr)."""
+
+    name = "sine"
+    m: float
+
+    def _shape(self, r: FloatArray) -> FloatArray:
+        return np.sin(self.m * np.pi * r)
+
+
+@dataclass(frozen=True)
+class Beta(Decoy):
+    """The cdf of a beta distribution."""
+
+    name = "beta"
+    alpha: float
+    beta: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(min(self.alpha, self.beta) > 0, "alpha and beta must be positive")
+
+    @property
+    def amplitude(self) -> float:
+        """max|Δ|."""
+        return float(_beta_amplitudes(np.array([[self.alpha, self.beta]]))[0])
+
+    @cached_property
+    def _knots(self) -> FloatArray:
+        from scipy.special import betainc
+
+        return betainc(self.alpha, self.beta, np.minimum(np.arange(_KNOTS + 2) / _KNOTS, 1))
+
+    def __call__(self, r: ArrayLike) -> FloatArray:
+        from scipy.special import betainc
+
+        # A fine table is many times quicker than betainc, and as good but near the ends.
+        values = as_probabilities(r, "r")
+        position = values.ravel() * _KNOTS
+        index = position.astype(np.intp)
+        left = self._knots[index]
+        out = left + (position - index) * (self._knots[index + 1] - left)
+        ends = (index < _KNOTS // 64) | (index >= _KNOTS - _KNOTS // 64)
+        out[ends] = betainc(self.alpha, self.beta, position[ends] / _KNOTS)
+        return out.reshape(values.shape)[()]
+
+
+@dataclass(frozen=True)
+class Reduced(Decoy):
+    """r − p(r − μ): fluctuations shrunk by the fraction p, as by a model that over-fits."""
+
+    name = "reduced"
+    p: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(self.p <= 1, "p must lie between 0 and 1")
+
+    def __call__(self, r: ArrayLike) -> FloatArray:
+        values = np.atleast_1d(as_probabilities(r, "r"))
+        if (values[..., 1:] < values[..., :-1]).any():
+            values = np.sort(values)
+        return (1 - self.p) * values + self.p * mean_quantiles(values.shape[-1])
+
+
+def decoy(
+    name: str, level: Literal["easy", "moderate", "hard"] = "moderate", **parameters: float
+) -> Decoy:
+    """One of the paper's six decoys: a valid preset, with any parameters replaced.
+
+    "dimple" and "pulse" take `amplitude`, `sigma` and `center`; "wavelet" also `m`; "sine"
+    `amplitude` and `m`; "beta" `alpha` and `beta`, or `amplitude`; "reduced" `p`. The amplitude is
+    always max|Δ|. The paper gives the levels' amplitudes; the shapes are ours, and widen with them.
+
+    >>> decoy("sine", "hard", amplitude=0.002)
+    Sine(amplitude=0.002, m=32)
+    >>> decoy("sine", m=60)
+    Traceback (most recent call last):
+    ValueError: ... the largest valid amplitude for this shape is 0.005305
+    """
+    as_choice(name, "the decoy's name", DECOYS)
+    size = amplitude_for(LEVELS[as_choice(level, "level", LEVELS)])
+    if name == "beta" and not {"alpha", "beta"} & set(parameters):
+        alpha, beta = _beta_on_rays(parameters.pop("amplitude", size), np.array([[-2.0, -1.0]]))[0]
+        parameters |= {"alpha": float(alpha), "beta": float(beta)}
+    presets: dict[type[Decoy], dict[str, float]] = {
+        Dimple: {"amplitude": size, "sigma": 2 * size},
+        Pulse: {"amplitude": size, "sigma": 4 * size},
+        Wavelet: {"amplitude": size, "sigma": 6 * size, "m": 2 * round(0.1 / size)},
+        Sine: {"amplitude": size, "m": round(0.1 / size)},
+        Beta: {"alpha": 1.0, "beta": 1.0},
+        Reduced: {"p": _REDUCTIONS[level]},
+    }
+    kind = next(kind for kind in presets if kind.name == name)
+    for key in parameters:
+        as_choice(key, f"a parameter of this {name}", [field.name for field in fields(kind)])
+    return kind(**(presets[kind] | parameters))
+
+
+def beta_parameters(amplitude: float, count: int = 72) -> FloatArray:
+    """Pairs (α, β), all around (1, 1), whose beta decoys have max|Δ| = `amplitude`.
+
+    The paper searches a grid. Here each of `count` directions is searched by bisection.
+
+    >>> beta_parameters(0.01, 4).round(3)
+    array([[1.028, 1.   ],
+           [1.   , 1.028],
+           [0.973, 1.   ],
+           [1.   , 0.973]])
+    """
+    angles = np.linspace(0, 2 * np.pi, as_count(count, "count"), endpoint=False)
+    return _beta_on_rays(amplitude, np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+def _beta_on_rays(amplitude: float, directions: FloatArray) -> FloatArray:
+    if not 0 <= amplitude <= 0.3:
+        raise ValueError(f"a beta decoy's amplitude must be from 0 to 0.3, not {amplitude}")
+    low = np.zeros((len(directions), 1))
+    for halving in range(28):
+        trial = low + 16 * amplitude / 2**halving
+        within = _beta_amplitudes(np.exp(trial * directions)) <= amplitude
+        low[within] = trial[within]
+    return np.exp(low * directions)
+
+
+def _beta_amplitudes(pairs: FloatArray) -> FloatArray:
+    from scipy.special import betainc
+
+    r = np.sin(np.linspace(0, np.pi / 2, 257)) ** 2
+    return np.abs(betainc(pairs[:, :1], pairs[:, 1:], r) - r).max(axis=1)
