@@ -1,10 +1,11 @@
 """Known densities, against which an estimate's error can be measured."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,13 @@ from numpy.typing import ArrayLike
 from unistat.core.checks import as_count, as_floats
 from unistat.core.types import FloatArray, Seed
 
-_STRATA = 20_000
+
+class Strata(NamedTuple):
+    """A quadrature rule for means under a truth: a quantile from the middle of each stratum."""
+
+    points: FloatArray
+    masses: FloatArray
+    pdf: FloatArray
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +27,8 @@ class Truth:
     """A known density: a mixture of one or more (weight, law) parts. `truth` makes one."""
 
     parts: tuple[tuple[float, Any], ...]
+    resolution: int = 20_000
+    """About how many points an error is measured on. Lower it for an estimate that is slow."""
 
     def sample(self, n: int, rng: Seed = None) -> FloatArray:
         """Draw by inversion, so that the values depend on `rng.random` alone."""
@@ -42,24 +51,31 @@ class Truth:
         return np.asarray(sum(weight * law.cdf(at) for weight, law in self.parts))[()]
 
     @cached_property
-    def strata(self) -> tuple[FloatArray, FloatArray]:
-        """About 20,000 sorted points and their masses: the quantile midpoints of every part."""
-        points, masses = [], []
-        for weight, law in self.parts:
-            count = max(1, round(weight * _STRATA))
-            points.append(_quantiles(law, (np.arange(count) + 0.5) / count))
-            masses.append(np.full(count, weight / count))
-        order = np.argsort(np.concatenate(points))
-        return np.concatenate(points)[order], np.concatenate(masses)[order]
+    def strata(self) -> Strata:
+        """Strata of equal mass within each part."""
+        return self._stratify(lambda even: even)
 
     @cached_property
-    def strata_pdf(self) -> FloatArray:
-        """The density at the points of `strata`."""
-        return self.pdf(self.strata[0])
+    def tail_strata(self) -> Strata:
+        """Strata that thin out towards both ends of each part, to a hundredth of an even one."""
+        return self._stratify(lambda even: 0.99 * np.sin(np.pi / 2 * even) ** 2 + 0.01 * even)
+
+    def _stratify(self, level: Callable[[FloatArray], FloatArray]) -> Strata:
+        pieces = []
+        for weight, law in self.parts:
+            count = max(1, round(weight * as_count(self.resolution, "resolution")))
+            points = _quantiles(law, level((np.arange(count) + 0.5) / count))
+            pieces.append([points, weight * np.diff(level(np.arange(count + 1) / count))])
+        points, masses = np.concatenate(pieces, axis=1)
+        with np.errstate(all="ignore"):
+            pdf = self.pdf(points)
+        order = np.argsort(points)
+        kept = order[((pdf > 0) & (pdf < np.inf))[order]]  # a quantile can round onto a pole
+        return Strata(points[kept], masses[kept] / masses[kept].sum(), pdf[kept])
 
     def __getstate__(self) -> dict[str, Any]:
-        # Without the cached tables, a truth has the same fingerprint before and after its use.
-        return {"parts": self.parts}
+        # Without the cached strata, a truth has the same fingerprint before and after its use.
+        return {"parts": self.parts, "resolution": self.resolution}
 
     def __repr__(self) -> str:
         return f"Truth({' + '.join(f'{weight:.3g} {_name(law)}' for weight, law in self.parts)})"

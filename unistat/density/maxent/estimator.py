@@ -61,6 +61,12 @@ class NMEMDensity(Density):
         """`nmem` with the same settings on another sample."""
         return nmem(sample, rng=rng, **self.settings)
 
+    def plot(self, ax: Any = None, **line: Any) -> Any:
+        """Draw the density with matplotlib's `line` options, and return the axes."""
+        from unistat.plots.density import curve
+
+        return curve(self, ax, **line)
+
     @cached_property
     def _integral(self) -> series.Integral:
         return series.integrate(self.multipliers)
@@ -102,6 +108,7 @@ def nmem(
     support: tuple[float | None, float | None] | None = None,
     outlier_factor: float | None = 7.0,
     max_multipliers: int = 200,
+    patience: int = 7,
     nan_policy: NanPolicy = "raise",
 ) -> NMEMDensity:
     r"""The non-parametric maximum-entropy estimate of Farmer et al. (2019).
@@ -134,6 +141,9 @@ def nmem(
         estimate is zero there. None keeps every point.
     max_multipliers
         The search gives up before it would need more; at most 1,000.
+    patience
+        A stage is given up once this many funnels in a row have changed the objective by less
+        than 10% in all.
 
     Examples
     --------
@@ -141,7 +151,7 @@ def nmem(
     >>> fit.converged, fit.n_outliers, abs(fit.z) < 0.66
     (True, 0, True)
     """
-    goal = _goal(score, rule, threshold, max_multipliers)
+    goal = _goal(score, rule, threshold, max_multipliers, patience)
     if outlier_factor is not None and not _number(outlier_factor, "outlier_factor") > 0:
         raise ValueError(f"outlier_factor must be positive or None, not {outlier_factor}")
     ordered = np.sort(as_sample(x, "x", nan_policy=nan_policy, min_size=grid.END_POINTS))
@@ -175,13 +185,16 @@ def nmem(
             "support": bounds,
             "outlier_factor": None if outlier_factor is None else float(outlier_factor),
             "max_multipliers": goal.max_multipliers,
+            "patience": goal.patience,
         },
         labels=(label(x, "x"),),
         sample_digest=digest(ordered),
     )
 
 
-def _goal(score: str, rule: str, threshold: float | None, max_multipliers: int) -> Goal:
+def _goal(
+    score: str, rule: str, threshold: float | None, max_multipliers: int, patience: int
+) -> Goal:
     as_choice(score, "score", SCORES)
     two_sided = as_choice(rule, "rule", _THRESHOLDS) == "paper"
     if score == "CS" and not two_sided:
@@ -192,7 +205,7 @@ def _goal(score: str, rule: str, threshold: float | None, max_multipliers: int) 
     most = as_count(max_multipliers, "max_multipliers", minimum=2)
     if most > _MOST_MULTIPLIERS:
         raise ValueError(f"max_multipliers must be at most {_MOST_MULTIPLIERS}, not {most}")
-    return Goal(score, threshold, two_sided, most)
+    return Goal(score, threshold, two_sided, most, as_count(patience, "patience"))
 
 
 def _number(value: Any, name: str) -> float:

@@ -16,7 +16,6 @@ _LEVELS = 14
 _TRIALS = 31
 _FIRST_SIGMA = 0.1
 _STALL = 0.1
-_PATIENCE = 7
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Goal:
     threshold: float
     two_sided: bool
     max_multipliers: int
+    patience: int
 
     @property
     def stop_score(self) -> str:
@@ -84,7 +84,7 @@ class Search:
             self._count_stall(self._progress(stage, objective))
             count = len(self.multipliers)
             extra = 1 if count < 5 else 2
-            stalled = self._stalls >= _PATIENCE
+            stalled = self._stalls >= self._goal.patience
             exhausted = count + extra > self._goal.max_multipliers
             if stalled or exhausted:
                 if z < MINIMUM and stalled:
@@ -129,9 +129,11 @@ class Search:
             return None
         self.funnels += 1
         basis = tiles.basis(self._grid, count)
+        normals = np.empty((_LEVELS, _TRIALS, count - 1), np.float32)
+        walk.draw_normals(self._rng, normals.ravel())
         for level in range(_LEVELS):
-            normals = self._rng.standard_normal((_TRIALS, count - 1), dtype=np.float32)
-            walk.propose(normals, self.multipliers, _FIRST_SIGMA * scale / 2 ** (level / 2), steps)
+            sigma = _FIRST_SIGMA * scale / 2 ** (level / 2)
+            walk.propose(normals[level], self.multipliers, sigma, steps)
             tiles.evaluate(steps, *basis, changes)
             if passes(_TRIALS):
                 return None

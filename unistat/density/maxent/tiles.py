@@ -113,7 +113,7 @@ def _tabulate(
                 current[k], before[k] = 2 * s[k] * current[k] - before[k], current[k]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
 def _multiply(left: Singles, start: int, right: Singles, out: Singles) -> None:
     """out = left[:, start : start + len(right)] @ right, in blocks that fill the registers."""
     for i in range(0, len(out), 4):

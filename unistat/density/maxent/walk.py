@@ -8,13 +8,16 @@ from numba import njit
 
 from unistat.core.types import FloatArray
 from unistat.density.maxent.stages import Places, Spacings, Stage
-from unistat.density.maxent.tiles import CELLS, NODES, Singles
+from unistat.density.maxent.tiles import NODES, Singles
 from unistat.sqr import kernels
-from unistat.sqr.kernels import AD, CS, LL, RMSLR, S4, VAR, VECTORISED
+from unistat.sqr.kernels import AD, CS, LL, RMSLR, S4, VAR
 
 EDGE = 2.0**-53
 """How near to 0 or 1 a cdf may come, so that AD and LL stay finite."""
 
+# Counting references to a stage's dozen arrays would cost as much as scoring a trial, so the
+# kernels that allocate nothing run without it.
+_UNCOUNTED = {**kernels.VECTORISED, "_nrt": False}
 _LOG_RANGE = np.float32(60)
 _LOG2_E = np.float32(1 / math.log(2))
 _POWERS_OF_TWO = tuple(np.float32(math.log(2) ** j / math.factorial(j)) for j in range(7))
@@ -28,6 +31,13 @@ class Record(NamedTuple):
     """On the tiled points, up to a constant."""
     scores: FloatArray
     """The objective, and the signed score that decides when to stop."""
+
+
+@njit(cache=True, nogil=True)
+def draw_normals(rng: np.random.Generator, out: Singles) -> None:
+    """Fill a vector with standard normals, at a third of the cost of NumPy's own loop."""
+    for i in range(len(out)):
+        out[i] = rng.standard_normal()
 
 
 @njit(cache=True, nogil=True)
@@ -58,9 +68,7 @@ def walk(
     below = np.empty(widths.size)
     r = np.empty(max(len(stage.ranks), len(stage.spacings.places.cells)))
     for row in range(len(steps)):
-        for tile in range(len(widths)):
-            _exponentiate(record.log_density[tile], changes[tile, row], values)
-            _simpson(values, widths[tile], masses[tile * NODES :])
+        _integrate(record.log_density, changes, row, widths, values, masses)
         total = _accumulate(masses, below)
         objective, stop = _score(stage, masses, below, total, r, record.scores[0])
         objective = abs(objective) if two_sided else objective
@@ -90,10 +98,16 @@ def _exponentiate(logs: Singles, change: Singles, out: Singles) -> None:
         out[k] = scale * (c0 + f * (c1 + f * (c2 + f * (c3 + f * (c4 + f * (c5 + f * c6))))))
 
 
-@njit(cache=True, nogil=True, forceinline=True)
-def _simpson(values: Singles, widths: Singles, masses: Singles) -> None:
-    for k in range(CELLS + 1):  # the last cell has no width
-        masses[k] = widths[k] * (values[k] + values[k + 1] + np.float32(4) * values[NODES + k])
+@njit(cache=True, nogil=True, _nrt=False)
+def _integrate(
+    logs: Singles, changes: Singles, row: int, widths: Singles, values: Singles, masses: Singles
+) -> None:
+    """Each cell's mass under one trial, up to a constant, by Simpson's rule."""
+    for tile in range(len(widths)):
+        _exponentiate(logs[tile], changes[tile, row], values)
+        width, mass = widths[tile], masses[tile * NODES :]
+        for k in range(NODES):
+            mass[k] = width[k] * (values[k] + values[k + 1] + np.float32(4) * values[NODES + k])
 
 
 @njit(cache=True, nogil=True)
@@ -111,17 +125,20 @@ def _accumulate(masses: Singles, below: FloatArray) -> float:
     return total
 
 
-@njit(**VECTORISED)
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _interpolate(
     places: Places, masses: Singles, below: FloatArray, total: float, r: FloatArray
 ) -> None:
-    scale = 1 / total
+    """The trial's cdf at the places. The second loop is apart so that it vectorises."""
     for i in range(len(places.cells)):
         cell = places.cells[i]
-        r[i] = min(max((below[cell] + places.fractions[i] * masses[cell]) * scale, EDGE), 1 - EDGE)
+        r[i] = below[cell] + places.fractions[i] * masses[cell]
+    scale = 1 / total
+    for i in range(len(places.cells)):
+        r[i] = min(max(r[i] * scale, EDGE), 1 - EDGE)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(**_UNCOUNTED)
 def _score(
     stage: Stage, masses: Singles, below: FloatArray, total: float, r: FloatArray, best: float
 ) -> tuple[float, float]:
@@ -135,7 +152,7 @@ def _score(
             one, other = kernels.log_scores(r[start:stop], stage.ranks[start:stop], stage.n)
         else:
             one, other = kernels.moment_scores(r[start:stop], stage.ranks[start:stop], stage.n)
-            other **= 4
+            other = (other * other) * (other * other)
         first += stage.shares[band] * one
         second += stage.shares[band] * other
     if code in (AD, LL, VAR):
@@ -153,15 +170,16 @@ def _score(
     return composite, z_var
 
 
-@njit(**VECTORISED)
+@njit(**_UNCOUNTED)
 def _rms_log_ratio(spacings: Spacings, r: FloatArray) -> float:
-    terms = np.empty(len(spacings.weights))
-    for i in range(len(terms)):
-        terms[i] = spacings.weights[i] * kernels.log(max(r[i + 1] - r[i], EDGE))
+    """Overwrites r."""
+    for i in range(len(spacings.weights)):
+        r[i] = spacings.weights[i] * kernels.log(max(r[i + 1] - r[i], EDGE))
     count, total, squares = len(spacings.base), 0.0, 0.0
     for j in range(count):
         value = spacings.base[j]
-        for term in terms[spacings.blocks[j, 0] : spacings.blocks[j, 1]]:
-            value += term
+        terms = r[spacings.blocks[j, 0] : spacings.blocks[j, 1]]
+        for i in range(len(terms)):
+            value += terms[i]
         total, squares = total + value, squares + value * value
     return np.sqrt(2 * max(squares - total * total / count, 0.0) / (count - 1))
