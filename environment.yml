@@ -5,6 +5,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
+  - beautifulsoup4>=4.13
   - cloudpickle>=3.0
   - dask-core>=2025.1
   - distributed>=2025.1
@@ -27,14 +28,17 @@ dependencies:
   - nbval>=0.11
   - numba>=0.61
   - numpy>=2.1
+  - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
   - platformdirs>=4.0
   - psutil>=5.9
+  - pyarrow>=17
   - pydantic>=2.7
   - pygments>=2.17
   - pytest-xdist>=3.6
   - pytest>=8.2
+  - python-calamine>=0.3
   - pyyaml>=6.0
   - ruff>=0.9
   - scikit-learn>=1.6

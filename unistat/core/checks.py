@@ -78,7 +78,8 @@ def _finite_rows(array: FloatArray, name: str, nan_policy: NanPolicy, min_size: 
                 f"{name} has {infinite.sum()} infinite value(s), the first at position "
                 f"{infinite.argmax()}; only finite values can be used"
             )
-        array = array[complete_rows({name: np.isnan(rows).any(axis=1)}, nan_policy)]
+        missing = np.asarray(np.isnan(rows).any(axis=1))
+        array = array[complete_rows({name: missing}, nan_policy)]
     if len(array) < min_size:
         raise ValueError(f"{name} needs at least {min_size} point(s), but has {len(array)}")
     return array

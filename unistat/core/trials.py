@@ -107,13 +107,14 @@ def run_trials(
 
 
 def _expand(cases: Any, limit: int) -> list[dict[str, Any]]:
+    cases = [{}] if cases is None else cases
     if isinstance(cases, Mapping):
         for key, values in cases.items():
             if isinstance(values, str) or not isinstance(values, Iterable):
                 raise TypeError(f"cases[{key!r}] must be a list of values, not {values!r}")
         keys = list(cases)
         cases = (dict(zip(keys, row, strict=True)) for row in itertools.product(*cases.values()))
-    grid = [dict(case) for case in itertools.islice([{}] if cases is None else cases, limit + 1)]
+    grid = [dict(case) for case in itertools.islice(cases, limit + 1)]
     if len(grid) > limit:
         raise ValueError(f"cases times trials is above the limit of {MAX_TRIALS:,}")
     if not grid:

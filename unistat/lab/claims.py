@@ -83,7 +83,7 @@ def claim(
         )
         reason = _at(erratum, labels)
         reason = reason if isinstance(reason, str) else ""
-        verdict = judge(theirs, ours, stated, noise, _at(effect, labels), relation)
+        verdict: str = judge(theirs, ours, stated, noise, _at(effect, labels), relation)
         if not applies:
             verdict = "not applicable"
         elif verdict == "reproduced" and fitted:

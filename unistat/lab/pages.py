@@ -51,7 +51,10 @@ def build(run: Run, folder: Folder) -> Page:
         if cell.cell_type == "markdown":
             page.blocks.append({"kind": "prose", "html": markdown(_with_attachments(cell))})
         elif cell.cell_type == "code" and cell.source.strip():
-            page.blocks.append({"kind": "code", "source": cell.source, "open": failed})
+            source = cell.source
+            if page.blocks and page.blocks[-1]["kind"] == "code" and not failed:
+                source = f"{page.blocks.pop()['source']}\n\n{source}"
+            page.blocks.append({"kind": "code", "source": source, "open": failed})
             for output in cell.outputs:
                 _add_output(page, output, folder)
         if failed:
@@ -89,7 +92,7 @@ def _add_output(page: Page, output: Any, folder: Folder) -> None:
         file = folder.write(_file_name(page, table["name"], "csv"), table["csv"])
         block = {"kind": "table", "file": file, "html": Markup(data["text/html"]), **table}
     elif mime := next((mime for mime in _IMAGES if mime in data), None):
-        unnamed = {
+        unnamed: Block = {
             "name": f"figure-{len(page.of_kind('figure')) + 1}",
             "caption": "",
             "cover": False,

@@ -1,0 +1,180 @@
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unistat.lab import read_table
+from unistat.lab.reading import sources
+
+CLEAN = pd.DataFrame(
+    {
+        "day": pd.to_datetime(["2024-01-02", "2024-03-14", None, "2024-12-31"]).as_unit("us"),
+        "Größe €": [1234.5, -0.25, np.nan, 7.0],
+        "city": pd.Series(["Köln", np.nan, "a, b", "none"], dtype=object),
+    }
+)
+CSV = 'day,Größe €,city\n2024-01-02,1234.5,Köln\n2024-03-14,-0.25,\n,,"a, b"\n2024-12-31,7,none\n'
+GERMAN = "day;Größe €;city\n02.01.2024;1.234,5;Köln\n14.03.2024;-0,25;\n;;a, b\n31.12.2024;7;none\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV,
+        GERMAN,
+        CSV.encode("utf-8-sig"),
+        CSV.replace("\n", "\r"),
+        GERMAN.replace("\n", "\r\n").encode("cp1252"),
+        GERMAN.replace(";", "\t").encode("utf-16"),
+        "sep=;\n" + GERMAN,
+        "Sales, by city\nExported:,2024-05-01\n\n" + CSV,
+        "Sales;;\n;;\n" + GERMAN + ";;\nSource: our own;;\n",
+        CSV.replace("\n", ",\n\n"),
+        CSV + CSV.splitlines()[0] + "\nTotal,1241.25,\n",
+        CSV.replace(",1234.5,", ', "$1,234.50" , ').replace("-0.25", "($0.25)"),
+        CSV.replace("-0.25", "0.25-").replace("1234.5", "1 234.5"),
+        CSV.replace("\n,,", "\nNaT,None,").replace("-0.25,", "−0.25,NA"),
+        CSV.replace("2024-01-02", "1/2/24").replace("2024-03-14", "3/14/2024 12:00 AM"),
+        CSV.replace("2024-01-02", "2 Jan 2024").replace("2024-03-14", '"March 14, 2024"'),
+        CSV.replace("2024-01-02", "2024-01-02T01:00:00+01:00")
+        .replace("ö", "o\u0308", 2)
+        .replace("Gro\u0308", "Grö"),
+    ],
+)
+def test_a_file_as_people_save_it_equals_the_clean_one(read, content):
+    pd.testing.assert_frame_equal(read(content).frame, CLEAN)
+
+
+def test_excel_and_parquet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame(["Notes"]).to_excel(book, sheet_name="about")
+        CLEAN.to_excel(book, sheet_name="data", index=False, startrow=3, startcol=1)
+        book.sheets["data"]["A1"] = "A title"
+    CLEAN.set_index("day").to_parquet(tmp_path / "a.parquet")
+    for name in ("a.xlsx", "a.parquet"):
+        pd.testing.assert_frame_equal(read_table(tmp_path / name).frame, CLEAN)
+
+
+def test_a_workbooks_numbers_are_never_reread_as_text(tmp_path):
+    frame = pd.DataFrame({"a": [1.234, "2,5", 3] * 2, "b": range(6)})
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        for sheet in ("one", "two"):
+            frame.to_excel(book, sheet_name=sheet, index=False)
+    with pytest.raises(ValueError, match="'one', 'two'; pick one with --sheet"):
+        read_table(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx", sheet="two").frame.a.tolist() == [1.234, 2.5, 3] * 2
+
+
+def test_parquets_own_types(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "money": [Decimal("1.50"), None],
+            "flag": [True, None],
+            "day": [datetime.date(2020, 1, 2)] * 2,
+            "size": pd.Categorical(["S", "L"], ["S", "L"], ordered=True),
+            "ratio": [1.0, np.inf],
+            "nested": [[1], [2]],
+        }
+    )
+    frame.to_parquet(tmp_path / "a.parquet")
+    found = read_table(tmp_path / "a.parquet").frame
+    assert [dtype.kind for dtype in found.dtypes] == list("fbMOfO")
+    assert found["size"].cat.categories.tolist() == ["S", "L"]
+    assert found.count().tolist() == [1, 1, 2, 2, 1, 2]
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5))
+def test_floats_come_back_exactly(tmp_path_factory, values):
+    path = tmp_path_factory.mktemp("floats") / "a.csv"
+    pd.DataFrame({"x": values, "y": 1}).to_csv(path, index=False, sep=";", decimal=",")
+    assert read_table(path).frame.x.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "values"),
+    [
+        ('x,y\n"1,234",a\n5,b', "'1,234' on line 2.*--decimal", {"decimal": "."}, [1234, 5]),
+        ("x;y\n1.234;a\n5;b", "'1.234' on line 2.*--decimal", {"decimal": ","}, [1234, 5]),
+        ("x,y\n01/02/2024,a", "--date-order", {"date_order": "dmy"}, [pd.Timestamp("2024-02-01")]),
+        ("x,y\n1,a\n2,b\nlost,c", "'lost' on line 4.*--missing", {"missing": ["lost"]}, [1, 2]),
+        ("x,y\n1,a\n2,b\n<3,c", "'<3' on line 4.*--text", {"text": ["x"]}, ["1", "2", "<3"]),
+        ("x,y\nkg,m\n1,2\n3,4", "'kg' on line 2.*--skip-row", {"skip_row": [2]}, [1, 3]),
+        ("1.5,a\n2.5,b\n3,c", "--header-row 0", {"header_row": 0}, [1.5, 2.5, 3]),
+        ("x,y\n1,2\n3,4,5\n6,7", "line 3 has more cells", {"skip_row": [3]}, [1, 6]),
+        ("x,y\n1,2".encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}, [1]),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(
+    read, content, message, options, values
+):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert read(content, **options).frame.iloc[:, 0].dropna().tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "values", "note"),
+    [
+        ("x;y\n1.234;0,5\n5;1", [1234, 5], ""),
+        ("x\ty\n1,234\t0.5\n5\t1", [1234, 5], ""),
+        ("x\n1,5\n2,25\n3", [1.5, 2.25, 3], ""),
+        ("x,y\n9007199254740993,a\n1,b", [9007199254740993, 1], ""),
+        ("x,y\n01234,a\n56789,b", ["01234", "56789"], "leading zeros"),
+        ("x,y\n5%,a\n7.5 %,b", [5, 7.5], "% was dropped"),
+        ("x,y\n1:30,a\n12:00,b", [1.5, 12], "hours"),
+        ("x\n" + "1\n2\n3+\n" * 3, ["1", "2", "3+"] * 3, "'3+' stands among"),
+        ("x,y\nAnn,1\nBob,2\nCy,3\nDee,", ["Ann", "Bob", "Cy", "Dee"], ""),
+        ("x,,z\na,1,2\nb,3,4", ["a", "b"], ""),
+        ("x,2019,2020,2021\na,1,2,5\nb,3,4,1", ["a", "b"], ""),
+        ("x,x,x (2)\n1,2,4\n4,5,7", [1, 4], ""),
+    ],
+)
+def test_readings(read, content, values, note):
+    table = read(content)
+    assert table.frame["x"].tolist() == values
+    assert table.frame.columns.is_unique
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("x,y\n", "no rows"),
+        ('x,y\n1,a\n2,"b\n3,c\n', "opens on line 3 is never closed"),
+        ("x,y\n2024-01-31,a\n2024-02-28,a\n2024-02-30,b", "'2024-02-30' on line 4"),
+        ("x,y\n13/01/2024,a\n01/13/2024,b\n01/02/2024,c", "day or the month first"),
+        ("x;y\n1.5;a\n2,5;b\n3.5;c", "'2,5' on line 3"),
+    ],
+)
+def test_a_broken_file_is_named(read, content, message):
+    with pytest.raises(ValueError, match=rf"table\.csv: .*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_a_file_of_another_kind(tmp_path, name):
+    (tmp_path / name).write_text(CSV, encoding="utf-8")
+    with pytest.raises(ValueError, match="that can be opened"):
+        read_table(tmp_path / name)
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
+def test_the_size_limits(read, monkeypatch, limit):
+    monkeypatch.setattr(sources, limit, 2)
+    with pytest.raises(ValueError, match="above the limit"):
+        read(CSV)

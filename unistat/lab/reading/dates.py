@@ -1,0 +1,63 @@
+"""Dates and times as people write them."""
+
+import pandas as pd
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+_TIME = rf"(,?[T ] ?{_CLOCK} ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d:?(\d\d)?)?)?"
+_YEAR_FIRST = rf"(?i)(\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}|[12]\d{{3}}-(0\d|1[0-2]))"
+_YEAR_LAST = rf"(?i)(\d\d?[-/]\d\d?[-/](\d\d)?\d\d|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d){_TIME}"
+_DAY = r"\d\d?(st|nd|rd|th|\.)?"
+_NAMED = (
+    rf"(?i)([a-z]+,? )?(({_DAY}[- /]?{_MONTH}|{_MONTH}\.? {_DAY})\.?,?[- /]?(\d\d)?\d\d"
+    rf"|{_MONTH}[- ]\d{{4}}){_TIME}"
+)
+_PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
+
+
+def look_like_dates(cells: pd.Series) -> pd.Series:
+    """Which cells have the form of a date."""
+    forms = (cells.str.fullmatch(form) for form in (_YEAR_FIRST, _YEAR_LAST, _NAMED))
+    return (next(forms) | next(forms) | next(forms)).astype(bool)
+
+
+def orders(cells: pd.Series) -> set[str]:
+    """Which of "dmy" and "mdy" these cells prove, as 31/12/2020 or 1.2.2020 prove "dmy"."""
+    year_last = cells[cells.str.fullmatch(_YEAR_LAST)]
+    above_twelve = r"(1[3-9]|[23]\d)"
+    proofs = {"dmy": rf"{above_twelve}[-/.]", "mdy": rf"\d+[-/.]{above_twelve}[-/.]"}
+    proven = {order for order, proof in proofs.items() if year_last.str.match(proof).any()}
+    return proven or ({"dmy"} if year_last.str.match(r"\d+\.").any() else set())
+
+
+def doubtful(cells: pd.Series) -> pd.Series:
+    """The cells that mean one day if the day comes first, and another if the month does."""
+    year_last = cells[cells.str.fullmatch(_YEAR_LAST)]
+    first, second = (year_last.str.replace(_PARTS, part, regex=True) for part in (r"\1", r"\2"))
+    return year_last[first.astype(int) != second.astype(int)]
+
+
+def convert(cells: pd.Series, order: str) -> pd.Series:
+    """Timestamps, in UTC where they state a zone; NaT where a cell is no date."""
+    text = cells.where(look_like_dates(cells))
+    year_last = text.str.fullmatch(_YEAR_LAST).fillna(False)
+    iso = text[year_last].str.replace(
+        _PARTS, r"\3-\2-\1\4" if order == "dmy" else r"\3-\1-\2\4", regex=True
+    )
+    iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)  # POSIX's rule for short years
+    text[year_last] = iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True)
+    stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
+    # The general parser is slow, and would swap the day and month of an impossible date.
+    rest = stamps.isna() & text.str.contains("(?i)[a-su-y]|, ").fillna(False)
+    if rest.any():
+        general = pd.to_datetime(text[rest], format="mixed", utc=True, errors="coerce")
+        stamps[rest] = general.dt.as_unit("us")
+    return stamps.dt.tz_localize(None)
+
+
+def hours(cells: pd.Series) -> pd.Series | None:
+    """Times of day or durations as hours, if every cell is one."""
+    if not cells.str.fullmatch(r"\d+:[0-5]\d:[0-5]\d(\.\d+)?|\d+:[0-5]\d").all():
+        return None
+    padded = cells.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
+    return pd.to_timedelta(padded.astype(object)).dt.total_seconds() / 3600
