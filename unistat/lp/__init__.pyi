@@ -17,3 +17,7 @@ from .variables import Variable as Variable
 from .variables import moments as moments
 from .variables import tail_order as tail_order
 from .variables import variable as variable
+from .screening import Screen as Screen
+from .screening import screen as screen
+from .testing import Independence as Independence
+from .testing import independence as independence

@@ -1,0 +1,242 @@
+"""Screening a table for dependent pairs of columns."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unistat.core.types import BoolArray, FloatArray, IntArray
+from unistat.core.workers import count_workers, progress_bar, thread_map
+from unistat.lp.blocks import measure_all
+from unistat.lp.encoding import Column, encode
+from unistat.lp.pairwise import LPINFOR, PVALUE, STATISTIC, Coded, N
+
+MAX_PAIRS = 100_000_000
+_TASK_CELLS = 5_000_000
+_PERMUTED_PER_TASK = 32
+_THREADED_ROWS = 2000
+
+
+class Screen(pd.DataFrame):
+    """The result of `screen`: a DataFrame that also names the columns that were set aside."""
+
+    @property
+    def set_aside(self) -> dict[Hashable, str]:
+        """Each column that was left out, with the reason. Slices keep it in `attrs`."""
+        return dict(self.attrs.get("set_aside", {}))
+
+    def plot(self, ax: Any = None, *, top: int = 40) -> Any:
+        """Draw a heat map of the `top` most dependent columns, or bars if there was a target."""
+        from unistat.plots.lp import screen
+
+        return screen(self, ax, top=top)
+
+    def _note(self) -> str:
+        reasons = ", ".join(f"{name} ({reason})" for name, reason in self.set_aside.items())
+        return f"Set aside: {reasons}" if reasons else ""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{self._note()}".rstrip()
+
+    def _repr_html_(self) -> str | None:
+        table = super()._repr_html_()
+        note = f"<p>{escape(self._note())}</p>" if self.set_aside else ""
+        return table and f'<div class="tex2jax_ignore mathjax_ignore">{table}{note}</div>'
+
+
+def screen(
+    frame: Any, target: Any = None, *, workers: int | None = None, progress: bool = True
+) -> Screen:
+    """Test all pairs of a table's columns for dependence, or all columns against a target.
+
+    Parameters
+    ----------
+    frame
+        A DataFrame, or what makes one. Each pair uses exactly its complete rows. An infinity
+        ranks as the largest or smallest value.
+    target
+        A column's name, or a value for each row. It is the `y` of every pair.
+    workers
+        The threads to use; by default, one for each core.
+
+    Returns
+    -------
+    A row for each pair, strongest first: x, y, n, lpinfor, pvalue and qvalue. `lpinfor` is the
+    sum of squared comoments less its mean under independence, `pvalue` is that of
+    `independence`, and `qvalue` is Benjamini and Hochberg's. A pair that is constant on its
+    complete rows has NaN for these, and comes last. `.set_aside` names the columns that are
+    empty, constant, or like identifiers. Takes O(n p²) time and O(n p + p²) memory.
+
+    Examples
+    --------
+    >>> from unistat.datasets import penguins
+    >>> screen(penguins(), target="sex").x.head(2).tolist()
+    ['body_mass_g', 'bill_depth_mm']
+    """
+    table = _as_frame(frame)
+    names, columns = table.columns.tolist(), [column for _, column in table.items()]
+    if target is not None:
+        name, column = _target(table, target)
+        others = [place for place, other in enumerate(names) if other != name]
+        names, columns = [names[i] for i in others] + [name], [columns[i] for i in others] + [column]
+    elif len(names) * (len(names) - 1) // 2 > MAX_PAIRS:
+        raise ValueError(
+            f"frame's {len(names)} columns make more than {MAX_PAIRS:,} pairs; pass a target"
+        )
+    threads = count_workers(workers)
+    coded, reasons = _encode_all(columns, names, threads)
+    usable = np.flatnonzero([not reason for reason in reasons])
+    if target is not None and reasons[-1]:
+        raise ValueError(f"the target {names[-1]!r} cannot be screened: it is {reasons[-1]}")
+    if target is None:
+        total, batches = len(usable) * (len(usable) - 1) // 2, _all_pairs(coded, usable, threads)
+    else:
+        pairs = np.column_stack([usable[:-1], np.full(len(usable) - 1, usable[-1])])
+        total, batches = len(pairs), _one_by_one(coded, pairs, threads)
+    pairs, out, done = np.empty((total, 2), dtype=np.int32), np.empty((total, 4)), 0
+    with progress_bar(total, "pairs", show=progress) as bar, _blas_threads(threads):
+        for some, results in batches:
+            pairs[done : done + len(some)], out[done : done + len(some)] = some, results
+            done += len(some)
+            bar.update(len(some))
+    result = _ranked(pd.Index(names, tupleize_cols=False), pairs, out)
+    result.attrs["set_aside"] = {n: why for n, why in zip(names, reasons, strict=True) if why}
+    result.attrs["target"] = None if target is None else names[-1]
+    return result
+
+
+def _as_frame(frame: Any) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame | dict) and np.ndim(frame) != 2:
+        raise TypeError(f"frame must be a DataFrame or a table of rows, not {frame!r:.60}")
+    table = pd.DataFrame(frame, copy=False)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise ValueError(f"frame has several columns named {repeated!r}; rename them")
+    if not len(table):
+        raise ValueError("frame has no rows")
+    return table
+
+
+def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
+    if isinstance(target, tuple) or np.ndim(target) == 0:
+        if target not in table.columns.tolist():
+            raise ValueError(
+                f"target {target!r} is no column of frame, which has {table.columns.tolist()!s:.300}"
+            )
+        return target, table[target]
+    if len(target) != len(table):
+        raise ValueError(f"target has {len(target)} values, but frame has {len(table)} rows")
+    name = getattr(target, "name", None)
+    if name is not None and name in table.columns.tolist() and table[name].equals(target):
+        return name, target
+    name = "target" if name is None else name
+    while name in table.columns.tolist():
+        name = f"{name}_"
+    return name, target
+
+
+def why_set_aside(column: Column) -> str:
+    """Why a column cannot be screened, or "" if it can."""
+    levels = len(column.levels)
+    if levels < 2:
+        return "constant" if levels else "empty"
+    if column.kind == "nominal" and levels > 2:
+        present = np.count_nonzero(column.codes >= 0)
+        if levels == present or levels > max(present / 2, 20):
+            return "identifier-like"
+    return ""
+
+
+def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tuple[Coded, list[str]]:
+    rows, count = len(columns[0]) if columns else 0, len(columns)
+    codes = np.empty((count, rows), dtype=np.int32)
+    coded = Coded(codes, np.zeros(count, dtype=np.int64), np.zeros(count, dtype=bool))
+
+    def store(place: int) -> str:
+        try:
+            column = encode(columns[place], f"column {names[place]!r}")
+        except TypeError:
+            return "not made of single real values or labels"
+        codes[place], coded.sizes[place] = column.codes, len(column.levels)
+        coded.nominal[place] = column.kind == "nominal" and len(column.levels) > 2
+        return why_set_aside(column)
+
+    return coded, list(thread_map(store, range(count), workers if rows > _THREADED_ROWS else 1))
+
+
+def _blas_threads(workers: int) -> AbstractContextManager[Any]:
+    """Hold matrix products to `workers` threads, if that is fewer than they would take."""
+    import os
+
+    if workers >= (os.cpu_count() or 1):
+        return nullcontext()
+    from threadpoolctl import ThreadpoolController
+
+    blas = ThreadpoolController().select(user_api="blas")
+    return blas.limit(limits=min([workers, *(library["num_threads"] for library in blas.info())]))
+
+
+def _all_pairs(
+    coded: Coded, usable: IntArray, workers: int
+) -> Iterator[tuple[IntArray, FloatArray]]:
+    together: BoolArray = ~coded.nominal[usable] & (coded.codes.min(axis=1, initial=0)[usable] >= 0)
+    together &= coded.codes.shape[1] >= 3
+    for pairs, out in measure_all(coded, usable[together], workers):
+        yield from _permuted(coded, pairs, out, workers)
+    apart = np.argwhere(np.triu(~np.outer(together, together), 1))
+    yield from _one_by_one(coded, np.ascontiguousarray(usable[apart]), workers)
+
+
+def _one_by_one(
+    coded: Coded, pairs: IntArray, workers: int
+) -> Iterator[tuple[IntArray, FloatArray]]:
+    size = max(1, min(_TASK_CELLS // (coded.codes.shape[1] + 2000), -(-len(pairs) // workers)))
+    tasks = (pairs[start : start + size] for start in range(0, len(pairs), size))
+    yield from thread_map(lambda some: (some, coded.measure(some)), tasks, workers)
+
+
+def _permuted(
+    coded: Coded, pairs: IntArray, out: FloatArray, workers: int
+) -> Iterator[tuple[IntArray, FloatArray]]:
+    """Results that are ready, and then those that wait for permutations."""
+
+    def finish(rows: IntArray) -> tuple[IntArray, FloatArray]:
+        some, results = pairs[rows], out[rows]
+        coded.permute(some, results)
+        return some, results
+
+    waiting = np.isnan(out[:, PVALUE]) & ~np.isnan(out[:, STATISTIC])
+    yield pairs[~waiting], out[~waiting]
+    rows = np.flatnonzero(waiting)
+    tasks = np.split(rows, range(_PERMUTED_PER_TASK, len(rows), _PERMUTED_PER_TASK))
+    yield from thread_map(finish, tasks, workers)
+
+
+def false_discovery_rates(pvalues: FloatArray) -> FloatArray:
+    """Benjamini and Hochberg's q-values. NaNs stay, and do not count as tests.
+
+    >>> false_discovery_rates(np.array([0.01, 0.5, np.nan, 0.02]))
+    array([0.03, 0.5 ,  nan, 0.03])
+    """
+    tests = np.count_nonzero(~np.isnan(pvalues))
+    order = np.argsort(pvalues)[:tests][::-1]
+    rates = np.full(len(pvalues), np.nan)
+    rates[order] = np.minimum.accumulate(pvalues[order] * tests / np.arange(tests, 0, -1))
+    return rates
+
+
+def _ranked(names: pd.Index, pairs: np.ndarray, out: FloatArray) -> Screen:
+    order = np.lexsort((pairs[:, 1], pairs[:, 0], -out[:, LPINFOR]))
+    pvalues = out[order, PVALUE]
+    columns = {
+        "x": names[pairs[order, 0]],
+        "y": names[pairs[order, 1]],
+        "n": out[order, N].astype(np.int64),
+        "lpinfor": out[order, LPINFOR],
+        "pvalue": pvalues,
+        "qvalue": false_discovery_rates(pvalues),
+    }
+    return Screen(columns, copy=False)

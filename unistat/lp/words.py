@@ -1,0 +1,90 @@
+"""What comoments mean, in words."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unistat.core.types import FloatArray
+from unistat.lp.comoment import cross_moments
+from unistat.lp.margins import ORDER
+from unistat.lp.variables import Variable, score_index
+
+_NAMED_LEVELS = 30
+_SMALLEST_SHARE = 0.1
+
+# For a pair of scores: the pattern, and its meaning for a positive and for a negative comoment.
+_SHAPES = {
+    (1, 1): ("trend", "{y} rises with {x}", "{y} falls as {x} rises"),
+    (2, 1): ("U-shape", "{y} is highest at both ends of {x}", "{y} peaks in the middle of {x}"),
+    (1, 2): (
+        "spread",
+        "{y} lies further from its median as {x} rises",
+        "{y} lies closer to its median as {x} rises",
+    ),
+    (2, 2): ("tails", "extreme {x} goes with extreme {y}", "extreme {x} goes with middling {y}"),
+    (3, 1): ("wave", "{y} rises, dips and rises along {x}", "{y} falls, climbs and falls along {x}"),
+    (1, 3): ("wave", "{x} rises, dips and rises along {y}", "{x} falls, climbs and falls along {y}"),
+}
+_IN_GROUP = {
+    1: ("level", "is higher", "is lower"),
+    2: ("spread", "is more often extreme", "is more often middling"),
+}
+
+
+def _scores(x: Variable) -> tuple[FloatArray, pd.Index]:
+    """Scores on x's levels that can be read one by one, and their names."""
+    if not x.unordered:
+        table = x.table(ORDER)
+        return table, score_index(len(table), x.label)
+    shown = np.sort(np.argsort(-x.counts, kind="stable")[:_NAMED_LEVELS])
+    p = x.counts[shown, None] / x.n
+    table = ((shown[:, None] == np.arange(len(x.levels))) - p) / np.sqrt(p * (1 - p))
+    return table, x.levels[shown].rename(x.label)
+
+
+def readable_comoments(x: Variable, y: Variable) -> pd.DataFrame:
+    """Comoments, with an indicator for each unordered category in place of contrasts."""
+    (left, rows), (right, columns) = _scores(x), _scores(y)
+    return pd.DataFrame(cross_moments(x, left, y, right), index=rows, columns=columns)
+
+
+def findings(x: Variable, y: Variable, comoments: pd.DataFrame) -> pd.DataFrame:
+    """The largest comoment, and the others that stand out from noise and are not dwarfed by it."""
+    values = comoments.to_numpy()
+    noise = NormalDist().inv_cdf(1 - 0.025 / values.size) / np.sqrt(x.n - 1)
+    largest = np.abs(values).max()
+    least = min(max(noise, np.sqrt(_SMALLEST_SHARE) * largest), largest)
+    rows = []
+    for j, k in np.argwhere(np.abs(values) >= least):
+        row, column, value = comoments.index[j], comoments.columns[k], values[j, k]
+        rows.append((row, column, value, *_meaning(x, row, y, column, value < 0)))
+    rows.sort(key=lambda found: -round(abs(found[2]), 10))
+    return pd.DataFrame(rows, columns=["x", "y", "comoment", "pattern", "meaning"])
+
+
+def _group(x: Variable, score: Any) -> str:
+    """The group that a score stands for, if it stands for one."""
+    if x.unordered or len(x.levels) == 2:
+        return f"{x.label} is {score if x.unordered else x.levels[1]}"
+    return ""
+
+
+def _meaning(x: Variable, j: Any, y: Variable, k: Any, negative: bool) -> tuple[str, str]:
+    x_group, y_group = _group(x, j), _group(y, k)
+    if x_group and y_group:
+        return "association", f"{y_group} {'less' if negative else 'more'} often where {x_group}"
+    if x_group or y_group:
+        other, score, group = (y, k, x_group) if x_group else (x, j, y_group)
+        pattern, *verbs = _IN_GROUP.get(score, ("shape", *["has another shape"] * 2))
+        return pattern, f"{other.label} {verbs[int(negative)]} where {group}"
+    if (j, k) in _SHAPES:
+        pattern, *texts = _SHAPES[j, k]
+        return pattern, texts[int(negative)].format(x=x.label, y=y.label)
+    wavy, along = (y, x) if j >= k else (x, y)
+    if min(j, k) == 1:
+        return "wave", f"{wavy.label} turns about {max(j, k) - 1} times along {along.label}"
+    if min(j, k) == 2:
+        return "spread", f"the spread of {wavy.label} swells and shrinks along {along.label}"
+    return "fine detail", f"score {j} of {x.label} goes with score {k} of {y.label}"
