@@ -1,0 +1,96 @@
+"""How often the two tests reject a true model at the 5% and 1% levels.
+
+    python benchmarks/sqr_size.py [SCALE] [WORD]
+
+SCALE multiplies the trial counts, and WORD keeps the cases that mention it. Takes about fifteen
+minutes on one core.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+import unistat as us
+
+Case = Callable[[np.random.Generator], Any]
+NORMAL = stats.norm()
+
+
+def given(model: Any, n: int, record: Callable[[Any], Any] = np.asarray) -> Case:
+    return lambda rng: us.sqr.goodness_of_fit(record(model.rvs(n, random_state=rng)), model)
+
+
+def fitted(truth: Any, n: int, fit: Callable[[Any], Any], decimals: int = 15) -> Case:
+    def case(rng: np.random.Generator) -> Any:
+        x = truth.rvs(n, random_state=rng).round(decimals)
+        return us.sqr.goodness_of_fit(x, fit(x), resamples=99)
+
+    return case
+
+
+def pair(model: Any, n: int, m: int) -> Case:
+    return lambda rng: us.sqr.two_sample(*np.split(model.rvs(n + m, random_state=rng), [n]))
+
+
+def two_digits(x: np.ndarray) -> np.ndarray:
+    return np.array([float(f"{value:.2g}") for value in x])
+
+
+CASES: dict[str, tuple[Case, int]] = {
+    **{f"normal, n = {n}": (given(NORMAL, n), 10_000) for n in (5, 7, 13, 50, 300, 1500)},
+    "normal, n = 20,000": (given(NORMAL, 20_000), 5000),
+    "normal, n = 300,000": (given(NORMAL, 300_000), 2000),
+    **{
+        f"rounded to {10.0**-d:g}, n = {n}": (given(NORMAL, n, lambda x, d=d: x.round(d)), 3000)
+        for d, n in ((1, 5), (1, 20), (0, 100), (2, 100), (1, 1000), (3, 1000))
+    },
+    "lognormal to 2 digits, n = 500": (given(stats.lognorm(1), 500, two_digits), 3000),
+    "float32, n = 20,000": (given(NORMAL, 20_000, np.float32), 2000),
+    **{f"discrete Poisson(3), n = {n}": (given(stats.poisson(3), n), 3000) for n in (5, 30, 1000)},
+    "discrete geometric(0.01), n = 200": (given(stats.geom(0.01), 200), 3000),
+    "discrete die, n = 60": (given(stats.randint(1, 7), 60), 3000),
+    "fitted normal family, n = 5": (fitted(NORMAL, 5, lambda x: stats.norm), 2000),
+    "fitted normal, frozen, n = 100": (
+        fitted(NORMAL, 100, lambda x: stats.norm(*stats.norm.fit(x))),
+        2000,
+    ),
+    "fitted normal, to 0.1, n = 100": (fitted(NORMAL, 100, lambda x: stats.norm, 1), 1000),
+    "fitted exponential family, n = 50": (fitted(stats.expon(), 50, lambda x: stats.expon), 2000),
+    "fitted Poisson, n = 100": (
+        fitted(stats.poisson(3), 100, lambda x: stats.poisson(x.mean())),
+        500,
+    ),
+    **{
+        f"two normal samples, {n} and {m}": (pair(NORMAL, n, m), 3000)
+        for n, m in ((5, 5), (10, 15), (100, 100), (8, 2000), (1000, 300))
+    },
+    "two Poisson(2) samples, 40 and 300": (pair(stats.poisson(2), 40, 300), 3000),
+    "two Bernoulli samples, 200 and 300": (pair(stats.bernoulli(0.3), 200, 300), 3000),
+}
+
+
+def main(scale: float, word: str) -> None:
+    print("| case | trials | at 5% | its standard error | at 1% | too good, at 5% |")
+    print("| --- " * 6 + "|")
+    for index, (name, (case, trials)) in enumerate(CASES.items()):
+        if word in name:
+            rng, count = np.random.default_rng([5, index]), max(1, round(scale * trials))
+            results = (case(rng) for _ in range(count))
+            p, close = np.array([(r.pvalue, r.too_good_pvalue) for r in results]).T
+            shares = (
+                np.mean(p <= 0.05),
+                np.sqrt(0.0475 / count),
+                np.mean(p <= 0.01),
+                np.mean(close <= 0.05),
+            )
+            print(
+                f"| {name} | {count:,} | " + " | ".join(f"{s:.1%}" for s in shares) + " |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0, sys.argv[2] if len(sys.argv) > 2 else "")
