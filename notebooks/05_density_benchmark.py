@@ -67,25 +67,27 @@ SCORES = ["AD", "LL", "VAR", "S4", "CS"]
 PAPER_SIZES = [10, 50, 100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000, 1_000_000]
 names = distributions or list(benchmark.TRUTHS)
 
-fig, axes = plt.subplots(7, 4, figsize=(11, 12))
+fig, axes = plt.subplots(7, 4, figsize=(11, 11))
 rng = np.random.default_rng(seed)
 for ax, (name, truth) in zip(axes.flat, benchmark.TRUTHS.items(), strict=False):
     sample = truth.sample(10_000, rng)
     fit = us.density.nmem(sample, rng=rng, threshold=threshold)
-    x = np.linspace(*np.clip(np.quantile(sample, [0.001, 0.999]), *fit.support), 600)
+    x = np.linspace(*np.clip(np.quantile(sample, [0.001, 0.999]), *fit.support), 1500)
     ax.fill_between(x, truth.pdf(x), color="0.8", linewidth=0, label="truth")
     ax.plot(x, fit.pdf(x), linewidth=1, label="NMEM with S4")
-    ax.set(xlabel="x", ylabel="density", ylim=(0, 1.15 * fit.pdf(x[3:-3]).max()))
+    ax.set_ylim(0, 1.3 * fit.pdf(x[8:-8]).max())
     dropped = f", {fit.n_outliers / fit.n:.0%} dropped" if fit.n_outliers >= 100 else ""
     ax.set_title(f"{name}\nD = {fit.n_multipliers}{dropped}{', failed' * fit.failed}", fontsize=9)
 for ax in axes.flat[len(benchmark.TRUTHS) :]:
     ax.set_axis_off()
+fig.supxlabel("x", fontsize=11)
+fig.supylabel("density", fontsize=11)
 axes.flat[-2].legend(*axes.flat[0].get_legend_handles_labels(), loc="center")
 us.lab.figure(
     fig,
     "gallery",
     "The 26 distributions of Table 4, each with NMEM's estimate from 10,000 points and its number "
-    "of multipliers D. Poles run off the top of their panels.",
+    "of multipliers D. Poles and the sharpest peaks run off the top of their panels.",
     cover=True,
 )
 
@@ -111,10 +113,11 @@ def measure(rng, distribution, n, *, estimators, own_truths, resolution):
         truth = dataclasses.replace(truth, resolution=resolution)
     sample = truth.sample(n, rng)
     ordered, rows = np.sort(sample), []
+    warm_up = np.interp(np.linspace(0, 1, 30) ** 2, [0, 1], ordered[[0, -1]])
     for (name, estimator), stream in zip(
         estimators.items(), rng.spawn(len(estimators)), strict=True
     ):
-        estimator(np.geomspace(1, 9, 30), rng=0)  # so that loading compiled code is not timed
+        estimator(warm_up, rng=0)  # so that loading compiled code is not timed
         start = time.process_time()
         fit = estimator(sample, rng=stream)
         fitted = time.process_time()
@@ -224,14 +227,13 @@ palette = dict(zip(SCORES, sns.color_palette(), strict=False))
 effort = f"{trials_at(min(sizes))} trials at the smallest size and {fewest_trials} at the largest"
 
 
-def compare_scores(bars, sets, label, across, axes, *, log=False):
-    """Bars by sample size, beside box plots over the test sets."""
-    bars.set_axis([f"{n:,}" for n in bars.index]).plot.bar(
-        ax=axes[0], color=palette, width=0.8, rot=30, logy=log, linewidth=0
-    )
-    axes[0].set(xlabel=across, ylabel=f"mean {label}")
-    axes[0].legend(title=None, ncols=5, columnspacing=1)
-    axes[1].set_yscale("log" if log else "linear")
+def compare_scores(curves, sets, label, across, axes, *, scale="linear"):
+    """Each score against the sample size, beside box plots over the test sets."""
+    for ax in axes:
+        ax.set_yscale(scale)
+    sns.lineplot(curves, ax=axes[0], palette=palette, markers=True, dashes=False)
+    axes[0].set(xscale="log", xlabel=across, ylabel=f"mean {label}")
+    axes[0].legend(title=None)
     sns.boxplot(sets, ax=axes[1], palette=palette, fliersize=2.5)
     axes[1].set(xlabel="score", ylabel=f"{label} of each test set")
 
@@ -245,7 +247,7 @@ us.lab.figure(
     "Failure rates, averaged over cumulative ranges of sizes (left) and for each test set (right). "
     "Most sets never fail, so the boxes are flat and the hard sets stand out as points.",
     paper="Figure 11",
-    ours=effort,
+    ours=f"{effort}; lines where the paper has bars",
 )
 us.lab.table(failures.groupby("n").mean(), "failure_rates", "The failure rate at each size.")
 
@@ -357,7 +359,7 @@ us.lab.table(
 # %%
 fig, axes = plt.subplots(2, 2, figsize=(11, 7), width_ratios=[2.2, 1])
 for row, key, label in zip(axes, ["seconds", "kl"], ["CPU seconds", "KL (nats)"], strict=True):
-    compare_scores(by_size[key], means[key], label, "sample size", row, log=True)
+    compare_scores(by_size[key], means[key], label, "sample size", row, scale="log")
 us.lab.figure(
     fig,
     "time_and_kl",

@@ -97,13 +97,22 @@ def truth(*parts: Any) -> Truth:
     for weight, law in pairs:
         if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
             raise ValueError(f"each weight must be a positive number, not {weight!r:.60}")
-        methods = {name for name in ("pdf", "cdf", "ppf", "icdf") if hasattr(law, name)}
-        if not {"pdf", "cdf"} < methods:
-            raise TypeError(
-                f"a law needs pdf, cdf and ppf or icdf, as scipy.stats.norm(0, 1) has: {law!r:.60}"
-            )
+        _check_law(law)
     total = math.fsum(weight for weight, _ in pairs)
     return Truth(tuple((weight / total, law) for weight, law in pairs))
+
+
+def _check_law(law: Any) -> None:
+    if not {"pdf", "cdf"} < {name for name in ("pdf", "cdf", "ppf", "icdf") if hasattr(law, name)}:
+        raise TypeError(
+            f"a law needs pdf, cdf and ppf or icdf, as scipy.stats.norm(0, 1) has: {law!r:.60}"
+        )
+    try:
+        usable = bool(np.isfinite(_quantiles(law, np.array([0.5]))).all())
+    except TypeError:
+        usable = False
+    if not usable:
+        raise ValueError(f"{_name(law):.60} gives no finite median; check its parameters")
 
 
 def _quantiles(law: Any, levels: FloatArray) -> FloatArray:

@@ -217,5 +217,13 @@ def _number(value: Any, name: str) -> float:
 
 
 def _bounds(support: Any, ordered: FloatArray) -> tuple[float, float]:
-    low, high = (None, None) if support is None else support
-    return (-math.inf if low is None else float(low), math.inf if high is None else float(high))
+    if support is None:
+        return -math.inf, math.inf
+    from unistat.density.estimator import _as_support
+
+    low, high = _as_support(support)
+    if ordered[0] < low or ordered[-1] > high:
+        raise ValueError(
+            f"x runs from {ordered[0]:g} to {ordered[-1]:g}, outside the support [{low:g}, {high:g}]"
+        )
+    return low, high
