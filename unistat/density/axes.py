@@ -13,8 +13,6 @@ class Axis(ABC):
     """A map from the data's line to the line on which a candidate is fitted."""
 
     name: str
-    parameters: int
-    """How many of its constants were chosen to suit the data."""
 
     @abstractmethod
     def forward(self, x: FloatArray) -> FloatArray:
@@ -36,7 +34,6 @@ class Linear(Axis):
     centre: float
     scale: float
     name = "linear"
-    parameters = 0
 
     def forward(self, x: FloatArray) -> FloatArray:
         return (x - self.centre) / self.scale
@@ -55,7 +52,6 @@ class Asinh(Axis):
     centre: float
     scale: float
     name = "asinh"
-    parameters = 1
 
     def forward(self, x: FloatArray) -> FloatArray:
         return np.arcsinh((x - self.centre) / self.scale)
@@ -76,7 +72,6 @@ class Log(Axis):
     sign: int
     """1 at the low end and −1 at the high end."""
     name = "log"
-    parameters = 1
 
     def forward(self, x: FloatArray) -> FloatArray:
         distance = np.maximum(self.sign * (x - self.end) + self.offset, 0)
@@ -97,7 +92,6 @@ class Logit(Axis):
     low: Log
     high: Log
     name = "logit"
-    parameters = 2
 
     def forward(self, x: FloatArray) -> FloatArray:
         shift = math.log(self.low.offset) - math.log(self.high.offset)

@@ -27,11 +27,18 @@ class Cells:
     support: tuple[float, float]
     coarse: bool
     """Whether rounding keeps some cells wider than the data would warrant."""
+    lumpy: bool
+    """Whether the counts are noisier than chance, so that `n` was discounted."""
 
     @cached_property
     def widths(self) -> FloatArray:
         """Each cell's width."""
         return np.diff(self.edges)
+
+    @property
+    def span(self) -> float:
+        """The distance from the first edge to the last."""
+        return float(self.edges[-1] - self.edges[0])
 
     @cached_property
     def below(self) -> FloatArray:
@@ -76,10 +83,9 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     ranks = x.searchsorted(edges)
     ranks[-1] = size
     share = sample.weight_between(ranks) / sample.total
-    n = sample.effective_size
-    if sample.tied:
-        n /= dispersion(edges, share, n)
-    return Cells(edges, share, max(n, 4.0), support, sample.tied and share.max() > 0.02)
+    discount = dispersion(edges, share, sample.effective_size) if sample.tied else 1.0
+    n = max(sample.effective_size / discount, 4.0)
+    return Cells(edges, share, n, support, sample.tied and share.max() > 0.02, discount > 1)
 
 
 def _ends(sample: Sample) -> tuple[float, float]:

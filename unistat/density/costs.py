@@ -1,60 +1,24 @@
-"""What each choice adds to a candidate's criterion, in units of deviance.
-
-The constants were chosen on the development shapes of benchmarks/density_shapes.py.
-"""
+"""What each choice adds to a candidate's criterion, in units of deviance."""
 
 import math
 
-P = dict(
-    axis=0.8,
-    axis0=0.0,
-    edge=1.0,
-    edge0=0.0,
-    par=1.0,
-    par0=0.0,
-    step=1.35,
-    kink=1.05,
-    bend=0.85,
-    knot0=2.0,
-    hole=1.5,
-    comp=2.6,
-    comp0=0.0,
-    spl=1.0,
-    spl0=1.0,
-    mode=0.5,
-    T=4.0,
-    Tn=0.0,
-    gamma=4.0,
-    tau=1.0,
-    blend=0.5,
-)
+P = dict(ng=3,nm=2,pat=3,flat=.5,apart=1.,wide=1.,infl=1.,gamma=4.0, tau=0.8, blend=0.5, T=3.0, spl=0.83, spl0=-1.5, K=8.0, loc=0, loc0=3.0, shrink=0.7, ord2=0, ord20=0.0, win=1)
+
+_LINES = {
+    "log": (0.8, 1.2), "logit": (1.2, 4.5), "asinh": (0.45, 2.2), "mode": (0.45, 0.6), "edge": (0.0, 8.3),
+    "term": (1.15, -0.6), "power": (0.85, 2.2), "step": (0.9, 10.0), "kink": (1.5, 3.0), "bend": (1.5, 2.0), "hole": (1.5, 6.0),
+    "component": (2.3, 1.2), "linear": (0.0, 0.0),
+}
 
 
-def frame(parameters: int, edges: int, n: float) -> float:
-    return parameters * (P["axis"] * math.log(n) + P["axis0"]) + edges * (
-        P["edge"] * math.log(n) + P["edge0"]
-    )
-
-
-def parameter(n: float) -> float:
-    return P["par"] * math.log(n) + P["par0"]
-
-
-def knots(n: float) -> list[float]:
-    return [P[k] * math.log(n) + P["knot0"] for k in ("step", "kink", "bend")]
-
-
-def hole(n: float) -> float:
-    return P["hole"] * math.log(n) + P["knot0"]
-
-
-def component(n: float) -> float:
-    return P["comp"] * math.log(n) + P["comp0"]
+def cost(choice: str, n: float) -> float:
+    slope, constant = _LINES[choice]
+    return slope * math.log(n) + constant
 
 
 def spline(occam: float, n: float) -> float:
-    return 2 * parameter(n) + P["spl"] * occam + P["spl0"]
+    return 2 * cost("term", n) + P["spl"] * occam + P["spl0"]
 
 
 def temperature(n: float) -> float:
-    return P["T"] + P["Tn"] * math.log(n / 100)
+    return P["T"] * (1000 / max(n, 50)) ** 0.1

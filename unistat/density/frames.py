@@ -71,7 +71,7 @@ def lay(cells: Cells, axis: Axis, sharp: tuple[bool, bool], cost: float = 0.0) -
     centre = float(share @ middles)
     middles -= centre
     scale = math.sqrt(share @ (middles * middles + widths * widths / 12))
-    cost += costs.frame(axis.parameters, sum(sharp), cells.n)
+    cost += costs.cost(axis.name, cells.n) + sum(sharp) * costs.cost("edge", cells.n)
     edges = (t - centre) / scale
     log_widths -= math.log(scale)
     return Frame(

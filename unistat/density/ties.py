@@ -17,7 +17,7 @@ def split_atoms(sample: Sample) -> tuple[list[tuple[float, float]], Sample]:
     surplus is spread back over the values between them.
     """
     values, surplus, towering = _peaks(sample)
-    moves, stays = _unheap(values, surplus, towering)
+    moves, stays = _unheap(values, surplus, towering, len(sample))
     atoms = []
     x, weights = sample.values, sample.weights
     start, stop = sample.run_of(values)
@@ -108,7 +108,7 @@ def _around(sample: Sample, values: FloatArray, depth: int) -> tuple[IntArray, F
 
 
 def _unheap(
-    values: FloatArray, surplus: IntArray, towering: BoolArray
+    values: FloatArray, surplus: IntArray, towering: BoolArray, size: int
 ) -> tuple[list[tuple[int, int, float, float]], IntArray]:
     """How many points of which peak to spread how far down and up, and how many stay as atoms.
 
@@ -116,22 +116,21 @@ def _unheap(
     judged in the same way in their turn: multiples of ten among those of five, or a true atom.
     """
     moves: list[tuple[int, int, float, float]] = []
-    left, index = surplus.copy(), np.arange(len(values))
+    left, index, atom = surplus.copy(), np.arange(len(values)), towering.copy()
     while _are_heaps(values[index]):
         gaps, height = np.diff(values[index]), left[index]
         below, above = np.append(gaps[0], gaps), np.append(gaps, gaps[-1])
-        limit = 2.5 * np.minimum(below, above)
         before, after = np.append(height[1], height[:-1]), np.append(height[1:], height[-2])
         beside = np.maximum(before, after)
-        stands_out = height - beside > np.sqrt(15 * beside)
-        spread = np.where(stands_out, (before + after) // 2, height)
-        towering = towering.copy()
-        towering[index] &= height > 4 * beside
+        atom[index] &= (height > 5 * beside) & (height > 0.02 * size) | (height > 0.15 * size + 2 * beside)
+        rises = height - beside > np.sqrt(15 * beside)
+        goes_on = rises if _are_heaps(values[index[rises]]) else atom[index]
+        spread = np.where(goes_on, (before + after) // 2, height)
         left[index] -= spread
-        reach = np.minimum(below, limit), np.minimum(above, limit)
-        moves += zip(index, spread, *reach, strict=True)
-        index = index[stands_out]
-    return [move for move in moves if move[1]], np.where(towering, left, 0)
+        limit = 2.5 * np.minimum(below, above)
+        moves += zip(index, spread, np.minimum(below, limit), np.minimum(above, limit), strict=True)
+        index = index[goes_on]
+    return [move for move in moves if move[1]], np.where(atom, left, 0)
 
 
 def _are_heaps(values: FloatArray) -> bool:

@@ -55,3 +55,8 @@ class Candidate(ABC):
         information = frame.cells.n * (gradient * mass) @ gradient.T + prior
         information += np.diag(1e-10 * information.diagonal() + 1e-12)
         return np.abs((gradient * (np.linalg.inv(information) @ gradient)).sum(axis=0))
+
+
+def criterion(candidate: Candidate) -> float:
+    """The key by which candidates are ranked."""
+    return candidate.criterion

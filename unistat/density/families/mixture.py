@@ -61,7 +61,7 @@ def fit_mixtures(frame: Frame, to_beat: float, floor: float) -> list[Mixture]:
         last = found[-1]
         best = min(found, key=lambda mixture: mixture.criterion)
         goal = min(to_beat, best.criterion) + 2 * costs.temperature(n)
-        if floor + last.cost + costs.component(n) > goal or len(last.parts) > len(best.parts) + 1:
+        if floor + last.cost + costs.cost("component", n) > goal or len(last.parts) > len(best.parts) + 1:
             break
         starts = [_with_bump(last), _with_split(last)]
         found.append(min((_fit(frame, start) for start in starts), key=lambda fit: fit.deviance))
@@ -80,7 +80,7 @@ def _fit(frame: Frame, parts: FloatArray) -> Mixture:
         costs.P["tau"],
         TOLERANCE / n,
     )
-    cost = 2 * costs.parameter(n) + (len(parts) - 1) * costs.component(n)
+    cost = 2 * costs.cost("term", n) + (len(parts) - 1) * costs.cost("component", n)
     return Mixture(frame, -2 * n * objective, cost, parts, mass)
 
 

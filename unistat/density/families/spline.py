@@ -39,12 +39,12 @@ def fit_spline(frame: Frame, adaptive: bool) -> Spline:
     An adaptive spline has more knots, and may bend faster, where the data are dense.
     """
     n = frame.cells.n
-    knots, slack = _knots(frame, adaptive)
-    roughness, log_volume = _roughness(knots, slack)
+    knots, freedom = _knots(frame, adaptive)
+    roughness, log_volume = _roughness(knots, freedom)
     features = basis(knots, frame.middles)
     normal = -(knots[1:-3] * (knots[2:-2] + knots[3:-1]) + knots[2:-2] * knots[3:-1]) / 6
     theta, precision, objective, log_ratio = _loosen(
-        features, frame.log_widths, features @ frame.share, roughness, normal, n, TOLERANCE / n
+        features, frame.log_widths, features @ frame.share, roughness, normal, n, 10 * TOLERANCE / n
     )
     shrinkage = n * float(theta @ precision @ theta)
     deviance = -2 * n * (objective + float(frame.share @ frame.log_widths)) - shrinkage
@@ -53,20 +53,20 @@ def fit_spline(frame: Frame, adaptive: bool) -> Spline:
 
 
 def _knots(frame: Frame, adaptive: bool) -> tuple[FloatArray, FloatArray]:
-    """Knots, with each end four times, and how freely the spline may bend between them."""
+    """Knots, with each end four times, and the prior variance of the third derivative between."""
     cells = frame.cells
     edges = frame.edges[frame.first : frame.first + len(cells.edges)]
-    count = max(min(round(8 * cells.n**0.16), 56, len(cells.share)), 2)
+    count = max(min(round(9 * cells.n**0.16), 56, len(cells.share)), 2)
     position = (edges - edges[0]) / (edges[-1] - edges[0])
     if adaptive:
-        position += costs.P["blend"] * (cells.below - position)
+        position = (position + cells.below) / 2
     knots = np.interp(np.arange(count + 1) / count, position, edges)
     widths = np.maximum(knots[1:] - knots[:-1], 1e-4 * (edges[-1] - edges[0]))
     knots[1:] = knots[0] + np.cumsum(widths)
-    slack = (widths / np.median(widths)) ** -costs.P["gamma"] if adaptive else np.ones(count)
-    low, high = [frame.edges[0]] * 3, [max(frame.edges[-1], knots[-1])] * 3
+    freedom = (widths / np.sort(widths)[count // 2]) ** -4 / widths
     # The outer pieces run on through the padding.
-    return np.concatenate([low, low[:1], knots[1:-1], high[:1], high]), slack / widths
+    low, high = [frame.edges[0]] * 4, [max(frame.edges[-1], knots[-1])] * 4
+    return np.concatenate([low, knots[1:-1], high]), freedom
 
 
 def _roughness(knots: FloatArray, freedom: FloatArray) -> tuple[FloatArray, float]:
@@ -93,7 +93,7 @@ def _loosen(
     tolerance: float,
 ) -> tuple[FloatArray, FloatArray, float, float]:
     """Relax the penalty in stages, and keep the stage with the highest marginal likelihood."""
-    size, stiffness, misses = len(start), _STIFFEST, 0
+    size, stiffness = len(start), _STIFFEST
     least, best = math.inf, (start, roughness, -math.inf, 0.0)
     for _ in range(_STAGES):
         penalty = np.empty((size, size))
@@ -107,7 +107,7 @@ def _loosen(
             log_ratio += 2 * math.log(lower[i, i])
         criterion = log_ratio - 2 * n * fit.objective
         if criterion < least:
-            least, best, misses = criterion, (fit.theta, penalty, fit.objective, log_ratio), 0
+            least, best = criterion, (fit.theta, penalty, fit.objective, log_ratio)
         elif not criterion < least + 12 and stiffness * n < 0.1:
             break
         start, stiffness = fit.theta, stiffness / _LOOSEN

@@ -1,7 +1,7 @@
 """Maximum-entropy models with a few terms: smooth moments, holes, steps, kinks and bends."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Terms(Candidate):
 
     def describe(self) -> str:
         return f"{len(self.codes)} term(s)"
+
+    def repeats(self, other: "Terms") -> bool:
+        """Whether another model on the same frame has the same terms."""
+        return sorted(self.codes.tolist()) == sorted(other.codes.tolist())
 
     def log_density(self, u: FloatArray, cell: IntArray) -> FloatArray:
         rows = _rows(self.frame, u, cell, self.holes)
@@ -77,9 +81,19 @@ def _rows(frame: Frame, u: FloatArray, cell: IntArray | None, holes: IntArray) -
 def _dictionary(frame: Frame, holes: IntArray) -> Dictionary:
     n = frame.cells.n
     rows = _rows(frame, frame.middles, None, holes)
-    prices = [costs.parameter(n)] * (len(rows) - len(holes)) + [costs.hole(n)] * len(holes)
+    own = len(rows) - POWERS - len(holes)
+    prices = _prices(n, own, len(holes), frame.cells.lumpy)
     pivot = frame.first + int(frame.cells.below.searchsorted(0.5))
-    return Dictionary(rows, len(holes), frame.edges, pivot, np.array(prices + costs.knots(n)))
+    return Dictionary(rows, len(holes), frame.edges, pivot, prices)
+
+
+@lru_cache(maxsize=64)
+def _prices(n: float, own: int, holes: int, lumpy: bool) -> FloatArray:
+    kinds = ["term"] * 2 + ["power"] * 2 + ["term"] * own + ["hole"] * holes
+    prices = np.array([costs.cost(kind, n) for kind in [*kinds, "step", "kink", "bend"]])
+    if lumpy:  # lumps look like steps and kinks more often than noise does
+        prices[-3:-1] *= 2
+    return prices
 
 
 def _search(

@@ -1,0 +1,137 @@
+"""The survey of frames: which origins, scales and ends suit the sample, judged by simple models."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from unistat.density.axes import Asinh, Axis, Linear, Log, Logit
+from unistat.density.cells import Cells
+from unistat.density.costs import cost
+from unistat.density.families.candidate import criterion
+from unistat.density.families.terms import Terms, simple_models
+from unistat.density.frames import lay
+
+
+class End(NamedTuple):
+    """How a frame treats one end of the sample."""
+
+    offset: float
+    """The distance to a logarithm's origin; infinite for none."""
+    sharp: bool
+
+
+class Survey:
+    """Fits simple models on ladders of axes, and remembers them."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        self.extremes = float(cells.edges[0]), float(cells.edges[-1])
+        lower, self.median, upper = cells.quantile(np.array([0.25, 0.5, 0.75])).tolist()
+        self.spread = max(upper - lower, 1e-100 * (self.extremes[1] - self.extremes[0]))
+        self._tried: dict[tuple[Axis, tuple[bool, bool]], list[Terms]] = {}
+        # An end is blunt where its nearest points are spread as evenly as those further in.
+        near = min(max(3, math.sqrt(cells.n) / 2) / cells.n, 0.2)
+        depths = [cells.depth(side, np.array([near, 4 * near])) for side in (0, 1)]
+        self._bluntness = [float(np.log(far / close)) / math.log(4) for close, far in depths]
+
+    def models(self) -> list[Terms]:
+        """The best fit so far of each set of terms on each kind of frame."""
+        best: dict[object, Terms] = {}
+        for model in sorted(chain.from_iterable(self._tried.values()), key=criterion):
+            frame = model.frame
+            best.setdefault((frame.axis.name, frame.sharp, frame.cost, *model.codes.tolist()), model)
+        return list(best.values())
+
+    def seeds(self) -> list[Terms]:
+        """The best simple model on each kind of frame; the open linear one comes first."""
+        seeds = [
+            self._between(End(math.inf, low), End(math.inf, high))
+            for low in self._sharpness(0)
+            for high in self._sharpness(1)
+        ]
+        plain = [End(math.inf, bluntness > 0.75) for bluntness in self._bluntness]
+        ends = [self._scan(0, plain[1]), self._scan(1, plain[0])]
+        seeds += [self._between(ends[0], plain[1]), self._between(plain[0], ends[1])]
+        first = int(seeds[-2].criterion < seeds[-1].criterion)
+        for side in (first, 1 - first):
+            ends[side] = self._scan(side, ends[1 - side])
+        seeds.append(self._between(*ends))
+        seeds.append(self._about(self.median, [self.spread * k for k in (0.15, 0.4, 1)], 0.0))
+        mode, width = self._mode()
+        scales = _ladder(width / 2, max(self.spread, width), 5)
+        seeds.append(self._about(mode, scales, cost("mode", self.cells.n)))
+        return list(dict.fromkeys(seeds))
+
+    def _attempt(self, axis: Axis, sharp: tuple[bool, bool], extra: float) -> Terms:
+        if (axis, sharp) not in self._tried:
+            self._tried[axis, sharp] = simple_models(lay(self.cells, axis, sharp, extra))
+        return self._tried[axis, sharp][0]
+
+    def _between(self, low: End, high: End) -> Terms:
+        logs = [
+            Log(self.extremes[side], end.offset, 1 - 2 * side)
+            for side, end in enumerate((low, high))
+            if end.offset < math.inf
+        ]
+        axis = Logit(*logs) if len(logs) == 2 else logs[0] if logs else Linear(self.median, self.spread)
+        given = sum(log.offset == self._room(log.sign < 0) for log in logs)
+        return self._attempt(axis, (low.sharp, high.sharp), -0.7 * given * cost("log", self.cells.n))
+
+    def _room(self, side: int) -> float:
+        return abs(self.extremes[side] - self.cells.support[side])
+
+    def _sharpness(self, side: int) -> list[bool]:
+        return [False, True] if self._bluntness[side] > 0.45 and self._room(side) else [False]
+
+    def _scan(self, side: int, other: End) -> End:
+        """The best origin beyond one end, with the other end held."""
+        cells = self.cells
+
+        def model(sharp: bool, offset: float) -> Terms:
+            end = End(offset, sharp)
+            return self._between(other, end) if side else self._between(end, other)
+
+        close, half = cells.depth(side, np.array([min(4 / cells.n, 0.4), 0.5])).tolist()
+        nearest, furthest = 0.4 * float(cells.widths[-side]), 5 * max(half, self.spread)
+        offsets = [nearest, *_ladder(min(max(close, 2.5 * nearest), furthest / 3), furthest, 7)]
+        if nearest < self._room(side) < furthest:
+            offsets.append(self._room(side))
+        options = [End(offset, sharp) for offset in offsets for sharp in self._sharpness(side)]
+        best = min(options, key=lambda end: model(end.sharp, end.offset).criterion)
+        return End(self._zoom(partial(model, best.sharp), best.offset, nearest), best.sharp)
+
+    def _about(self, centre: float, scales: list[float], extra: float) -> Terms:
+        def model(scale: float) -> Terms:
+            return self._attempt(Asinh(centre, scale), (False, False), extra)
+
+        return model(self._zoom(model, min(scales, key=lambda s: model(s).criterion), 0.0))
+
+    def _zoom(self, model: Callable[[float], Terms], best: float, least: float) -> float:
+        """Refine a rung of a ladder, the more finely the larger the sample."""
+        factor = 1.7
+        for _ in range(1 + (self.cells.n > 3000) + (self.cells.n > 30_000)):
+            near = [value for value in (best * factor, best / factor) if value > least]
+            best = min([best, *near], key=lambda value: model(value).criterion)
+            factor **= 0.5
+        return best
+
+    def _mode(self) -> tuple[float, float]:
+        """The middle and width of the shortest stretch that holds about √n points."""
+        cells = self.cells
+        part = min(1.5 / math.sqrt(cells.n), 0.5)
+        starts = np.flatnonzero(cells.below <= 1 - part)
+        widths = cells.quantile(cells.below[starts] + part) - cells.edges[starts]
+        at = int(np.argmax(widths <= widths.min() * (1 + 1e-6)))
+        width = max(float(widths[at]), float(cells.widths[starts[at]]))
+        return float(cells.quantile(cells.below[starts[at]] + part / 2)), width
+
+
+def _ladder(low: float, high: float, most: int) -> list[float]:
+    """Geometric rungs from `low` to `high`, about three times apart unless that takes too many."""
+    length = math.log(high) - math.log(low)
+    steps = min(max(round(length / 1.1), 1), most - 1)
+    return [math.exp(math.log(low) + length * step / steps) for step in range(steps + 1)]
