@@ -13,6 +13,7 @@ from unistat.density.families.spline import Spline
 from unistat.density.grid import Grid, Placed
 
 _MOST = 12
+_INFLATION = 1.7  # of the variance, for smoothing bias; set by coverage on the development shapes
 _RESERVE = 0.15  # points' worth of mass in a broad floor, which keeps every log density finite
 
 
@@ -37,15 +38,15 @@ def average(cells: Cells, candidates: list[Candidate]) -> tuple[Curve, list[tupl
     scaled = np.tensordot(weights, stack, 1)
 
     roots = np.sqrt(scaled)
-    doubts = weights ** costs.P["flat"]
+    doubts = np.sqrt(weights)
     variance = np.tensordot(doubts / doubts.sum(), (np.sqrt(stack) - roots) ** 2, 1)
     variance += _own_variance(grid, placed[0])
     if spline := next((each for each in ranked if isinstance(each, Spline)), None):
         # A simple model that wins is sure of itself; a spline shows what the data leave open.
         free = next((each for each in placed if each.candidate is spline), None) or grid.place(spline)
-        wide = _own_variance(grid, free) + costs.P["apart"] * (np.sqrt(free.scaled) - roots) ** 2
-        variance = np.fmax(variance, costs.P["wide"] * wide)
-    variance *= costs.P["infl"]
+        wide = _own_variance(grid, free) + (np.sqrt(free.scaled) - roots) ** 2
+        variance = np.fmax(variance, 1.3 * wide)
+    variance *= _INFLATION
 
     centre = float(cells.edges[0] / 2 + cells.edges[-1] / 2)
     floor = math.log(_RESERVE / cells.n) + log_bump(grid.nodes, centre, cells.span / 1.5)

@@ -1,24 +1,40 @@
-"""What each choice adds to a candidate's criterion, in units of deviance."""
+"""What each choice adds to a candidate's criterion, in units of deviance.
+
+The constants minimise the error on the paper's distributions, the development shapes and the
+development columns of benchmarks/, together. None was chosen on the held-out sets.
+"""
 
 import math
 
-P = dict(ng=3,nm=2,pat=3,flat=.5,apart=1.,wide=1.,infl=1.,gamma=4.0, tau=0.8, blend=0.5, T=3.0, spl=0.83, spl0=-1.5, K=8.0, loc=0, loc0=3.0, shrink=0.7, ord2=0, ord20=0.0, win=1)
-
+# Each cost is slope × log n + constant.
 _LINES = {
-    "log": (0.8, 1.2), "logit": (1.2, 4.5), "asinh": (0.45, 2.2), "mode": (0.45, 0.6), "edge": (0.0, 8.3),
-    "term": (1.15, -0.6), "power": (0.85, 2.2), "step": (0.9, 10.0), "kink": (1.5, 3.0), "bend": (1.5, 2.0), "hole": (1.5, 6.0),
-    "component": (2.3, 1.2), "linear": (0.0, 0.0),
+    "linear": (0.0, 0.0),
+    "log": (0.75, 2.5),
+    "logit": (1.2, 7.0),
+    "asinh": (0.0, 6.5),
+    "mode": (0.5, 0.0),
+    "edge": (0.0, 8.5),
+    "term": (1.3, -0.3),
+    "power": (0.7, 3.0),
+    "step": (0.6, 13.5),
+    "kink": (1.5, 4.0),
+    "bend": (1.0, 6.5),
+    "hole": (1.5, 8.0),
+    "component": (1.9, 3.0),
 }
 
 
 def cost(choice: str, n: float) -> float:
+    """The cost of an axis, a sharp edge, a term of some kind or a mixture's component."""
     slope, constant = _LINES[choice]
     return slope * math.log(n) + constant
 
 
 def spline(occam: float, n: float) -> float:
-    return 2 * cost("term", n) + P["spl"] * occam + P["spl0"]
+    """The cost of a spline, given the Occam factor of its marginal likelihood as a deviance."""
+    return 2 * cost("term", n) + 0.76 * occam - 2
 
 
 def temperature(n: float) -> float:
-    return P["T"] * (1000 / max(n, 50)) ** 0.1
+    """The rise in criterion that divides a candidate's weight by e."""
+    return max(2.3 * (1000 / max(n, 50)) ** 0.17, 1.5)

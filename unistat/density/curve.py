@@ -13,7 +13,7 @@ from unistat.core.types import FloatArray
 
 TAIL_POWER = 5.0
 """Past the last node the density falls as this power of distance, so four moments exist."""
-_HUGE = float(np.finfo(np.float64).max)
+_CERTAIN = -50.0  # the log of the relative error of a shape that was not estimated
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ def box(centre: float, width: float, support: tuple[float, float]) -> Curve:
     """A uniform density, cut to the support."""
     half = max(width / 2, 2 * math.ulp(centre))
     nodes = np.clip([centre - half, centre + half], *support)
-    return Curve(nodes, np.zeros(2), np.full(2, -np.inf), (0.0, 0.0)).normalised()
+    return Curve(nodes, np.zeros(2), np.full(2, _CERTAIN), (0.0, 0.0)).normalised()
 
 
 def bump(centre: float, scale: float, support: tuple[float, float]) -> Curve:
@@ -156,8 +156,7 @@ def bump(centre: float, scale: float, support: tuple[float, float]) -> Curve:
     scale = max(scale, 8 * math.ulp(centre))
     nodes = np.clip(centre + scale * np.sinh(np.linspace(-4, 4, 41)), *support)
     logs = log_bump(nodes, centre, scale)
-    curve = through(nodes, logs, np.full(len(nodes), -np.inf), support, centre)
-    return curve
+    return through(nodes, logs, logs + _CERTAIN, support, centre)
 
 
 def log_bump(x: FloatArray, centre: float, scale: float) -> FloatArray:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from unistat.core.types import IntArray
-from unistat.density import costs
 from unistat.density.axes import Linear
 from unistat.density.cells import Cells
 from unistat.density.families.candidate import Candidate, criterion
@@ -11,6 +10,9 @@ from unistat.density.families.mixture import fit_mixtures
 from unistat.density.families.spline import fit_spline
 from unistat.density.families.terms import grow
 from unistat.density.survey import Survey
+
+_GROWN, _MIXED = 3, 2  # how many of the best frames get stepwise terms, and mixtures
+_PATIENCE = 3
 
 
 def find_candidates(cells: Cells) -> list[Candidate]:
@@ -26,10 +28,10 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     # Steps, holes and normal components are at home on the linear axis, however a spline fares.
     linear = [seed for seed in ranked if isinstance(seed.frame.axis, Linear)]
     holes = _holes(cells)
-    for seed in dict.fromkeys([*ranked[: costs.P["ng"]], linear[0]]):
-        found += [model for model in grow(seed, holes, costs.P["pat"]) if not model.repeats(seed)]
+    for seed in dict.fromkeys([*ranked[:_GROWN], linear[0]]):
+        found += [model for model in grow(seed, holes, _PATIENCE) if not model.repeats(seed)]
     floor = min(candidate.deviance for candidate in found) - 5
-    for seed in dict.fromkeys([*ranked[: costs.P["nm"]], seeds[0]]):
+    for seed in dict.fromkeys([*ranked[:_MIXED], seeds[0]]):
         found += fit_mixtures(seed.frame, min(found, key=criterion).criterion, floor)
     return found
 

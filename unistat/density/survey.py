@@ -57,10 +57,11 @@ class Survey:
         ends = [self._scan(0, plain[1]), self._scan(1, plain[0])]
         seeds += [self._between(ends[0], plain[1]), self._between(plain[0], ends[1])]
         first = int(seeds[-2].criterion < seeds[-1].criterion)
-        for side in (first, 1 - first):
-            ends[side] = self._scan(side, ends[1 - side])
+        ends[first] = self._scan(first, ends[1 - first])
+        if self._between(*ends).criterion < min(map(criterion, seeds)) + 3 * math.log(self.cells.n):
+            ends[1 - first] = self._scan(1 - first, ends[first])
         seeds.append(self._between(*ends))
-        seeds.append(self._about(self.median, [self.spread * k for k in (0.15, 0.4, 1)], 0.0))
+        seeds.append(self._about(self.median, [self.spread * k for k in (0.1, 0.3, 0.9, 2.7)], 0.0))
         mode, width = self._mode()
         scales = _ladder(width / 2, max(self.spread, width), 5)
         seeds.append(self._about(mode, scales, cost("mode", self.cells.n)))
@@ -100,24 +101,36 @@ class Survey:
         offsets = [nearest, *_ladder(min(max(close, 2.5 * nearest), furthest / 3), furthest, 7)]
         if nearest < self._room(side) < furthest:
             offsets.append(self._room(side))
-        options = [End(offset, sharp) for offset in offsets for sharp in self._sharpness(side)]
-        best = min(options, key=lambda end: model(end.sharp, end.offset).criterion)
-        return End(self._zoom(partial(model, best.sharp), best.offset, nearest), best.sharp)
+        sharp = min(
+            self._sharpness(side),
+            key=lambda sharp: min(model(sharp, offset).criterion for offset in offsets),
+        )
+        return End(self._zoom(partial(model, sharp), offsets), sharp)
 
     def _about(self, centre: float, scales: list[float], extra: float) -> Terms:
         def model(scale: float) -> Terms:
             return self._attempt(Asinh(centre, scale), (False, False), extra)
 
-        return model(self._zoom(model, min(scales, key=lambda s: model(s).criterion), 0.0))
+        return model(self._zoom(model, scales))
 
-    def _zoom(self, model: Callable[[float], Terms], best: float, least: float) -> float:
-        """Refine a rung of a ladder, the more finely the larger the sample."""
-        factor = 1.7
-        for _ in range(1 + (self.cells.n > 3000) + (self.cells.n > 30_000)):
-            near = [value for value in (best * factor, best / factor) if value > least]
-            best = min([best, *near], key=lambda value: model(value).criterion)
-            factor **= 0.5
-        return best
+    def _zoom(self, model: Callable[[float], Terms], ladder: list[float]) -> float:
+        """The best rung of a ladder, refined by parabolas; more of them for a larger sample."""
+        tried = {rung: model(rung).criterion for rung in ladder}
+        for _ in range(max(1, round(math.log10(self.cells.n)) - 1)):
+            rungs = sorted(tried)
+            at = min(range(len(rungs)), key=lambda index: tried[rungs[index]])
+            if at in (0, len(rungs) - 1):
+                break
+            low, best, high = rungs[at - 1 : at + 2]
+            down, up = math.log(best / low), math.log(high / best)
+            fall, rise = (tried[low] - tried[best]) / down, (tried[high] - tried[best]) / up
+            if not 0.1 < fall + rise < math.inf:
+                break
+            move = (fall * up - rise * down) / (2 * (fall + rise))
+            if abs(move) < 0.1 * max(down, up) and max(down, up) > 3 * min(down, up):
+                move = 0.3 * (up if up > down else -down)  # the bracket must close on both sides
+            tried[best * math.exp(move)] = model(best * math.exp(move)).criterion
+        return min(tried, key=tried.__getitem__)
 
     def _mode(self) -> tuple[float, float]:
         """The middle and width of the shortest stretch that holds about √n points."""

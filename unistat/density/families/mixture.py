@@ -13,6 +13,7 @@ from unistat.density.frames import Frame
 
 _MAX_COMPONENTS = 12
 _MAX_STEPS = 60
+_PULL = 1.5  # the prior precision of each log spread about their mean
 _NARROWEST = 0.6  # of the cell at a component's mean
 
 
@@ -77,7 +78,6 @@ def _fit(frame: Frame, parts: FloatArray) -> Mixture:
         frame.log_widths,
         frame.share,
         n,
-        costs.P["tau"],
         TOLERANCE / n,
     )
     cost = 2 * costs.cost("term", n) + (len(parts) - 1) * costs.cost("component", n)
@@ -139,7 +139,6 @@ def _climb(
     log_widths: FloatArray,
     share: FloatArray,
     n: float,
-    tau: float,
     tolerance: float,
 ) -> tuple[FloatArray, float]:
     """Improve `parts` in place by damped Fisher scoring; return the masses and mean log-likelihood.
@@ -187,7 +186,7 @@ def _climb(
             if share[c] > 0:
                 value += share[c] * math.log(trial_mass[c])
         value -= math.log(total)
-        prior = (scatter - count * centre * centre) / (2 * tau * tau * n)
+        prior = _PULL * (scatter - count * centre * centre) / (2 * n)
 
         if value - prior > objective:
             gained = value - prior - objective
@@ -206,8 +205,8 @@ def _climb(
                 break
             moments(rows, find_spans(rows), mass, mean, fisher)
             for j in range(count):
-                gradient[3 * j + 2] -= (parts[j, 2] - centre) / (tau * tau * n)
-                fisher[3 * j + 2, 3 * j + 2] += 1 / (tau * tau * n)
+                gradient[3 * j + 2] -= _PULL * (parts[j, 2] - centre) / n
+                fisher[3 * j + 2, 3 * j + 2] += _PULL / n
         elif attempt == 0 or promise < tolerance:
             break
         else:
