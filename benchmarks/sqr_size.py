@@ -48,9 +48,11 @@ CASES: dict[str, tuple[Case, int]] = {
         for d, n in ((1, 5), (1, 20), (0, 100), (2, 100), (1, 1000), (3, 1000))
     },
     "lognormal to 2 digits, n = 500": (given(stats.lognorm(1), 500, two_digits), 3000),
+    "exponential rounded to 1, n = 300": (given(stats.expon(), 300, np.round), 3000),
     "float32, n = 20,000": (given(NORMAL, 20_000, np.float32), 2000),
     **{f"discrete Poisson(3), n = {n}": (given(stats.poisson(3), n), 3000) for n in (5, 30, 1000)},
     "discrete geometric(0.01), n = 200": (given(stats.geom(0.01), 200), 3000),
+    "discrete Zipf(2.5), n = 300": (given(stats.zipf(2.5), 300), 3000),
     "discrete die, n = 60": (given(stats.randint(1, 7), 60), 3000),
     "fitted normal family, n = 5": (fitted(NORMAL, 5, lambda x: stats.norm), 2000),
     "fitted normal, frozen, n = 100": (

@@ -11,9 +11,10 @@ from numba import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr import components
 from unistat.sqr.calibration import SMALLEST_P, Verdict, by_resampling
+from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
 from unistat.sqr.order import tail_dense
-from unistat.sqr.transform import runs, to_lattice
+from unistat.sqr.transform import Placed
 
 RESAMPLES = 1999
 _MIDDLE_CELLS = 120
@@ -130,34 +131,25 @@ def pooled_edges(pooled: FloatArray) -> IntArray:
     )
 
 
-def model_cuts(x: FloatArray, model: Model, step: float) -> FloatArray:
+def model_cuts(x: FloatArray, placed: Placed, model: Model, grid: Grid) -> FloatArray:
     """Probabilities from 0 to 1 at which to cut a model without splitting a value's own cell."""
     slots = 4 * len(x) + _MIDDLE_CELLS
     rare = np.geomspace(_RAREST, 1 / slots, 14, endpoint=False)
     levels = np.r_[rare, tail_dense(slots - 1, _MIDDLE_CELLS, _GROWTH) / slots, 1 - rare[::-1]]
-    if model.discrete or step:
-        # Far out, a quantile function can fail or crawl. Cuts beyond the data change little.
-        reach = model.cdf(x[[0, -1]])
-        levels = levels[(levels > min(reach[0], 1 / slots) / 50)]
-        levels = levels[(1 - levels > min(1 - reach[1], 1 / slots) / 50)]
+    if model.discrete or grid:
+        # Far out, a quantile function can fail. Cuts well beyond the data would change little.
+        levels = levels[levels > min(placed.high[0], 1 / slots) / 50]
+        levels = levels[1 - levels > min(1 - placed.low[-1], 1 / slots) / 50]
         values = model.icdf(levels, x)
         levels, values = levels[np.isfinite(values)], np.sort(values[np.isfinite(values)])
-        if step:
-            values = to_lattice(values, x, step)
-        low, high = model.cell(values, step)
+        if grid:
+            values = grid.nearest(values)
+        low, high = model.cell(values, grid)
     else:
-        low, high = _tied_cells(x, model, levels)
+        at = np.searchsorted(placed.high, levels).clip(max=len(placed.high) - 1)
+        held = (placed.low[at] <= levels) & (levels <= placed.high[at])
+        low, high = (np.where(held, side[at], levels) for side in (placed.low, placed.high))
     cuts = np.unique(np.where(levels - low < high - levels, low, high))
     cuts = cuts[(cuts > _RAREST / 2) & (cuts < 1 - _RAREST / 2)]
     distinct = np.diff(cuts, prepend=0) > 1e-7 * np.minimum(cuts, 1 - cuts) + 1e-14
     return np.r_[0, cuts[distinct], 1]
-
-
-def _tied_cells(x: FloatArray, model: Model, levels: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The cell of the tied value that holds each level; elsewhere the level itself."""
-    values, counts = runs(x)
-    r = model.cdf(values)
-    edges = np.r_[0, (r[1:] + r[:-1]) / 2, 1]
-    at = np.searchsorted(edges, levels) - 1
-    tied = counts[at] > 1
-    return np.where(tied, edges[at], levels), np.where(tied, edges[at + 1], levels)

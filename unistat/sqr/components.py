@@ -230,9 +230,9 @@ def _add_window(
         ratio = weight * math.exp(min(count_surprise(float(count), share, n, other), _HUGE))
         work[0, j], work[1, j] = (ratio, 0.0) if count > n * share else (0.0, ratio)
     for b in range(len(start)):
-        j = np.uint64(stop[b] - start[b] - least if tabulated else b)
-        excess[b] += work[0, j]
-        deficit[b] += work[1, j]
+        at = np.uint64(stop[b] - start[b] - least if tabulated else b)
+        excess[b] += work[0, at]
+        deficit[b] += work[1, at]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

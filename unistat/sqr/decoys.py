@@ -48,7 +48,7 @@ class Decoy(ABC):
             value = getattr(self, field.name)
             if not isinstance(value, Real):
                 raise TypeError(f"the {self.name}'s {field.name} must be a number, not {value!r}")
-            if not 0 <= value < math.inf:
+            if not 0 <= float(value) < math.inf:
                 raise ValueError(
                     f"the {self.name}'s {field.name} must be finite and not negative, not {value}"
                 )

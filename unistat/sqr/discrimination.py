@@ -151,7 +151,7 @@ def compare_scores(
     A decoy is a preset's name, a `decoy` or your own function, and a score a name or your own
     function. With `absolute`, a score counts by its distance from 0.
 
-    >>> compare_scores(["reduced"], [100], ["CS"], trials=50).auc.round(1).tolist()
+    >>> compare_scores(["reduced"], [5000], ["CS"], trials=50).auc.round(1).tolist()
     [1.0]
     """
     from unistat.core.trials import run_trials

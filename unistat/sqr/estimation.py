@@ -13,6 +13,7 @@ import numpy as np
 
 from unistat.core.density import Density
 from unistat.core.types import FloatArray
+from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model, as_model, is_family, member, unbound
 from unistat.sqr.transform import runs
 
@@ -77,10 +78,15 @@ class FamilyFit:
         return member(self.family, self.parameters)
 
     def draw(self, n: int, rng: np.random.Generator) -> FloatArray:
-        return self.family.rvs(*self.parameters, size=n, random_state=rng).astype(float)
+        whole = (
+            int(v) if _discrete(self.family) and v.is_integer() else v for v in self.parameters
+        )
+        return self.family.rvs(*whole, size=n, random_state=rng).astype(float)
 
     def refit(self, x: FloatArray, rng: np.random.Generator | None = None) -> "FamilyFit":
         """Maximum likelihood, by SciPy's own `fit` where the family has one."""
+        if x[0] == x[-1]:
+            raise ValueError("all its values are equal")
         with _quiet():
             found = self._fit_discrete(x) if _discrete(self.family) else self._fit_continuous(x)
             fit = replace(self, parameters=tuple(map(float, found)))
@@ -115,7 +121,7 @@ class FamilyFit:
         return at(minimize(cost, start, method="Nelder-Mead", options=options).x).parameters
 
 
-def find_fit(x: FloatArray, model: Any, fitted: bool | None, step: float) -> Fit | None:
+def find_fit(x: FloatArray, model: Any, fitted: bool | None, grid: Grid) -> Fit | None:
     """The model as a fit to the sorted sample, or None if it was fixed without seeing it."""
     model = unbound(model)
     if fitted is False:
@@ -128,7 +134,7 @@ def find_fit(x: FloatArray, model: Any, fitted: bool | None, step: float) -> Fit
             return _starting_point(x, model).refit(x)
         if is_family(getattr(model, "dist", None)) and (given := _unfrozen(model)):
             with _quiet():
-                free = _estimated(x, given, step) or (_adjustable(given) if fitted else ())
+                free = _estimated(x, given, grid) or (_adjustable(given) if fitted else ())
             if free:
                 return replace(given, free=free).refit(x)
     except (ValueError, RuntimeError) as error:
@@ -193,8 +199,6 @@ def _adjustable(fit: FamilyFit) -> tuple[int, ...]:
 def _starting_point(x: FloatArray, family: Any) -> FamilyFit:
     count = len(_names(family))
     if not _discrete(family):
-        if x[0] == x[-1]:
-            raise ValueError("all its values are equal")
         return FamilyFit(family, (math.nan,) * count, tuple(range(count)))
     # Whole-number shapes, such as a binomial's n, fail with these guesses, as they should.
     level = float(np.abs(x).mean()) + 0.1234
@@ -212,21 +216,24 @@ def _starting_point(x: FloatArray, family: Any) -> FamilyFit:
     return starts[fits.argmax()]
 
 
-def _estimated(x: FloatArray, given: FamilyFit, step: float) -> tuple[int, ...]:
+def _estimated(x: FloatArray, given: FamilyFit, grid: Grid) -> tuple[int, ...]:
     """The parameters that are the sample's own estimates.
 
     No estimate comes out as 0, 1 or 2.5, unless the sample was centred or scaled to make it so.
     Parameters with more digits are estimates if they match the sample's moments, ends or median,
     or are closer to the likelihood's maximum than chance allows.
     """
+    if x[0] == x[-1]:
+        return ()
     discrete = _discrete(given.family)
     digits = 1 if discrete else 2
     values = given.parameters
     exact = tuple(j for j in _adjustable(given) if float(f"{values[j]:.{digits}g}") != values[j])
     matched = () if discrete else _matches_summary(x, given)
-    # On a lattice through 0, a round mean is no great coincidence.
-    on_lattice = step and abs(math.remainder(x[0], step)) < 1e-6 * step
-    if on_lattice or np.isfinite(given.family.support(*values)).all():
+    # A round mean is no great coincidence on a lattice through 0, or in a symmetric design.
+    on_lattice = grid and not grid.origin
+    symmetric = np.ptp(x + x[::-1]) < 1e-9 * np.ptp(x)
+    if on_lattice or symmetric or np.isfinite(given.family.support(*values)).all():
         matched = tuple(j for j in matched if j in exact)
     if matched or (exact and _matches_mean_or_end(x, given)):
         return tuple(sorted({*matched, *exact}))
@@ -238,7 +245,9 @@ def _matches_summary(x: FloatArray, given: FamilyFit) -> tuple[int, ...]:
     n, mean, sd = len(x), x.mean(), x.std()
     slack = 2e-5 * scale / math.sqrt(n)
     centres = [mean, (x[n // 2] + x[(n - 1) // 2]) / 2]
-    spreads = [sd, sd * math.sqrt(n / (n - 1)), mean - loc]
+    spreads = [sd, sd * math.sqrt(n / (n - 1))]
+    if given.family.support(*given.parameters)[0] == loc:
+        spreads.append(mean - loc)
     found = (np.abs(np.subtract(centres, loc)).min(), np.abs(np.subtract(spreads, scale)).min())
     return tuple(len(shapes) + j for j, gap in enumerate(found) if gap < slack)
 

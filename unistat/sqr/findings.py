@@ -49,17 +49,17 @@ class Finding:
 
     def _where(self) -> str:
         if self.low == self.high:
-            return f"at {self.low:.10g}"
+            return f"at {self.low:z.10g}"
         if self.low == -math.inf:
-            return f"up to {self.high:.6g}"
+            return f"up to {self.high:z.6g}"
         if self.high == math.inf:
-            return f"from {self.low:.6g} up"
+            return f"from {self.low:z.6g} up"
         digits = next(
             d
             for d in range(4, 18)
             if f"{self.low:.{d - 1}g}" != f"{self.high:.{d - 1}g}" or d == 17
         )
-        return f"from {self.low:.{digits}g} to {self.high:.{digits}g}"
+        return f"from {self.low:z.{digits}g} to {self.high:z.{digits}g}"
 
 
 def report(title: str, statistic: float, pvalue: float, how: str, notes: list[str]) -> str:
@@ -104,7 +104,8 @@ def regions(
     `below` counts the points under each probability in `cuts`, and `locate` gives the range of
     values between two of them. `other` is a second sample's size, or 0.
     """
-    n, found = int(below[-1]), []
+    n = int(below[-1])
+    found: list[Finding] = []
     taken = np.zeros(len(cuts), dtype=np.int64)
     for _ in range(_MOST_REGIONS):
         merit, first, last = _worst_window(below, cuts, float(other), taken)

@@ -10,15 +10,15 @@ import numpy as np
 
 from unistat.core.checks import as_choice, as_count, as_sample, label
 from unistat.core.density import digest
-from unistat.core.rounding import rounding_step
 from unistat.core.workers import progress_bar
 from unistat.sqr import cells, components
 from unistat.sqr.calibration import Verdict, by_resampling, by_table
 from unistat.sqr.estimation import Fit, find_fit
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
+from unistat.sqr.grids import Grid, find_grid
 from unistat.sqr.models import UNIFORM, Model, as_model
 from unistat.sqr.quantiles import Residuals
-from unistat.sqr.transform import Placed, find_step, place, runs, to_lattice
+from unistat.sqr.transform import Placed, inside, place, runs
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -46,11 +46,10 @@ class GoodnessOfFit:
     """The p-value of each statistic that the test combines, taken alone."""
     model: Any
     """The model that was judged: after fitting, if it was fitted."""
-    step: float
-    """The step to which the sample was taken to be rounded, or 0."""
     residuals: Residuals
     _placed: Placed = field(kw_only=True)
     _view: Model = field(kw_only=True)
+    _grid: Grid = field(kw_only=True)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -61,9 +60,10 @@ class GoodnessOfFit:
         if self.pvalue >= LEVEL:
             return ()
         placed, x = self._placed, self.residuals.x
-        cuts = np.unique(np.r_[0, placed.low, placed.high, 1])
-        cuts = cuts[np.r_[True, np.diff(cuts) > 1e-15 * cuts[1:]] | (cuts == 1)]
-        below = np.searchsorted(placed.r, cuts, "right")
+        cuts = np.unique(np.r_[0, inside(placed.low), inside(placed.high), 1])
+        # A point on a cut counts towards the nearer end, so that a lone outlier has a cell.
+        lower, upper = np.split(cuts, [np.searchsorted(cuts, 0.5)])
+        below = np.r_[np.searchsorted(placed.r, lower, "right"), np.searchsorted(placed.r, upper)]
 
         def locate(first: int, last: int) -> tuple[float, float]:
             start, stop = cuts[first], cuts[last]
@@ -71,7 +71,7 @@ class GoodnessOfFit:
                 return float(x[below[first]]), float(x[below[last] - 1])
             inward = 1e-9 * (stop - start) * np.array([1, -1])
             ends = self._view.icdf(cuts[[first, last]] + inward, x)
-            low, high = (to_lattice(ends, x, self.step) if self.step else ends).tolist()
+            low, high = (self._grid.nearest(ends) if self._grid else ends).tolist()
             return low if start > 0 else -np.inf, high if stop < 1 else np.inf
 
         # A fit has already had its say on location and spread.
@@ -120,7 +120,8 @@ def goodness_of_fit(
         is so for a family, for one of our densities on its own sample, and for a frozen SciPy
         distribution whose parameters are the sample's own estimates.
     step
-        The step to which x was rounded: 0 for none, and by default read from the sample.
+        The step to which x was rounded: 0 for none, and by default read from the sample,
+        which also shows rounding to significant digits.
     resamples
         The most samples to simulate: by default 999 for a bootstrap and 1,999 for counts.
 
@@ -136,58 +137,58 @@ def goodness_of_fit(
     as_choice(fitted, "fitted", (None, True, False))
     if resamples is not None:
         resamples = as_count(resamples, "resamples", minimum=19)
-    lattice = rounding_step(sample) if step is None else find_step(sample, UNIFORM, step)
-    fit = find_fit(sample, model, fitted, lattice)
+    grid = find_grid(sample, step)
+    fit = find_fit(sample, model, fitted, grid)
     view = fit.model() if fit else UNIFORM if model is None else as_model(model)
-    step = find_step(sample, view, lattice)
-    placed = place(sample, view, step)
+    grid = Grid() if view.discrete else grid
+    placed = place(sample, view, grid)
 
     method: Literal["table", "simulation", "bootstrap", "support"]
     if len(placed.impossible):
         verdict = Verdict(np.inf, 0.0, np.r_[np.full(components.CLOSE, np.nan), 1.0], 0)
         method, how = "support", "The model rules out part of the sample"
     elif fit:
-        verdict = _bootstrap(sample, placed, fit, step, resamples or _BOOTSTRAP_RESAMPLES)
+        verdict = _bootstrap(sample, placed, fit, grid, resamples or _BOOTSTRAP_RESAMPLES)
         method = "bootstrap"
         how = f"Fitted {fit.describe()} to this sample: bootstrap of {verdict.resamples} refits"
     elif placed.coarse:
-        layout, below = _count(sample, placed, view, step)
+        layout, below = _count(sample, placed, view, grid)
         verdict = layout.test(below, resamples or cells.RESAMPLES)
         method = "simulation"
         how = f"Model taken as given: {verdict.resamples:,} simulated sets of counts"
     else:
-        verdict = by_table(_statistics(sample, placed, view, step, False), len(sample))
+        verdict = by_table(_statistics(sample, placed, view, grid, False), len(sample))
         method, how = "table", "Model taken as given: null tables"
     return GoodnessOfFit(
         verdict.statistic,
         verdict.pvalue,
         verdict.too_good,
         method,
-        how + (f"; values taken as rounded to steps of {step:.6g}." if step else "."),
+        how + (f"; values taken as rounded to {grid}." if grid else "."),
         verdict.named(),
         fit.distribution() if fit else model,
-        step,
         Residuals(sample, placed.r, label(x, "x")),
         _placed=placed,
         _view=view,
+        _grid=grid,
     )
 
 
-def _count(x: FloatArray, placed: Placed, model: Model, step: float) -> tuple[cells.Cells, Any]:
-    cuts = cells.model_cuts(x, model, step)
+def _count(x: FloatArray, placed: Placed, model: Model, grid: Grid) -> tuple[cells.Cells, Any]:
+    cuts = cells.model_cuts(x, placed, model, grid)
     return cells.Cells(cuts, len(x)), np.searchsorted(placed.r, cuts)
 
 
 def _statistics(
-    x: FloatArray, placed: Placed, model: Model, step: float, coarse: bool
+    x: FloatArray, placed: Placed, model: Model, grid: Grid, coarse: bool
 ) -> FloatArray:
     if not coarse:
         return components.of_samples(placed.r[None])[0]
-    layout, below = _count(x, placed, model, step)
+    layout, below = _count(x, placed, model, grid)
     return layout.statistics(below[:, None])[0]
 
 
-def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, step: float, resamples: int) -> Verdict:
+def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, grid: Grid, resamples: int) -> Verdict:
     rng = np.random.default_rng(digest(x))
     coarsen = placed.coarse and not fit.model().discrete
 
@@ -197,11 +198,11 @@ def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, step: float, resamples: 
         with progress_bar(count, "bootstrap") as bar:
             while len(rows) < count:
                 sample = np.sort(fit.draw(len(x), rng))
-                if step or coarsen:
-                    sample = _recorded_like(x, step, sample)
+                if grid or coarsen:
+                    sample = _recorded_like(x, grid, sample)
                 try:
                     model = fit.refit(sample, rng).model()
-                    again = place(sample, model, step)
+                    again = place(sample, model, grid)
                 except (ValueError, RuntimeError) as error:
                     # The real sample could be fitted, so it is compared with others that can.
                     failures += 1
@@ -211,18 +212,21 @@ def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, step: float, resamples: 
                             f"({error}); pass fitted=False to take the model as given"
                         ) from error
                 else:
-                    rows.append(_statistics(sample, again, model, step, placed.coarse))
+                    rows.append(_statistics(sample, again, model, grid, placed.coarse))
                     bar.update()
         return np.array(rows)
 
-    observed = _statistics(x, placed, fit.model(), step, placed.coarse)
+    observed = _statistics(x, placed, fit.model(), grid, placed.coarse)
+    if placed.coarse and observed[components.AD] < 1e-5:
+        # As many parameters as cells, as for a fitted coin: all that is left is rounding error.
+        return Verdict(0.0, 1.0, np.ones(components.COUNT), 0)
     return by_resampling(observed, replicate, resamples)
 
 
-def _recorded_like(x: FloatArray, step: float, sample: FloatArray) -> FloatArray:
+def _recorded_like(x: FloatArray, grid: Grid, sample: FloatArray) -> FloatArray:
     """A simulated sample, rounded to x's lattice or else onto the values that x repeats."""
-    if step:
-        return to_lattice(sample, x, step)
+    if grid:
+        return grid.nearest(sample)
     values, counts = runs(x)
     nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample)
     return np.sort(np.where(counts[nearest] > 1, values[nearest], sample))

@@ -11,6 +11,8 @@ import numpy as np
 from unistat.core.checks import as_floats
 from unistat.core.density import Density
 from unistat.core.types import FloatArray
+from unistat.sqr.grids import Grid
+from unistat.sqr.order import tail_dense
 
 Function: TypeAlias = Callable[[Any], Any]
 
@@ -45,31 +47,54 @@ class Model:
             )
         rising = np.maximum.accumulate(r)
         if len(r) and (rising - r).max() > 1e-4:  # a cdf by quadrature wobbles below this
-            raise ValueError(f"the model's cdf falls at x = {x[(rising - r).argmax()]}")
+            raise ValueError(
+                "the model's cdf falls as x rises; is it a density or a survival function?"
+            )
         return np.clip(rising, 0, 1, out=rising)
 
     def icdf(self, p: FloatArray, near: FloatArray) -> FloatArray:
-        """The quantiles at rising p. A model that has none is searched, from the sample `near`."""
-        if self.raw_icdf is not None:
+        """The quantiles at rising p, exactly or else interpolated around the sorted sample `near`.
+
+        Counts are always interpolated, since SciPy's general search can crawl or fail in a tail.
+        """
+        counts = self.discrete and (near == np.rint(near)).all()
+        if self.raw_icdf is not None and not counts:
             with np.errstate(all="ignore"):
                 return np.asarray(self.raw_icdf(p), dtype=float)
-        reach = (np.ptp(near) or 1.0) * 1.5 ** np.arange(-12, 20)
-        grid = np.r_[near[0] - reach[::-1], near[:: max(1, len(near) // 512)], near[-1] + reach]
-        # Outside the sample a bare formula may be no cdf at all, so it is not checked there.
-        with np.errstate(all="ignore"):
-            r = np.asarray(self.raw_cdf(grid), dtype=float)
-        usable = (r >= 0) & (r <= 1)
-        usable &= (grid >= near[0]) | (r <= self.cdf(near[:1]))
-        usable &= (grid <= near[-1]) | (r >= self.cdf(near[-1:]))
-        return np.interp(p, np.maximum.accumulate(r[usable]), grid[usable])
+        inner = near[np.r_[True, near[1:] != near[:-1]]]
+        inner = inner[tail_dense(len(inner), 512, 1.1) - 1]
+        reach = (np.ptp(near) or 1.0) * 1.5 ** np.arange(-12, 3 if counts else 20)
+        reach = np.unique(np.ceil(reach)) if counts else reach
+        grid = np.r_[near[0] - reach[::-1], inner, near[-1] + reach]
+        r, middle = self._unchecked(grid), slice(len(reach), -len(reach))
+        r[: middle.start] = np.minimum.accumulate(np.nan_to_num(r[middle.start :: -1]))[:0:-1]
+        r = np.fmax.accumulate(r)
+        quantiles = np.interp(p, r, grid)
+        return np.ceil(quantiles) if counts else quantiles
 
-    def cell(self, values: FloatArray, step: float) -> tuple[FloatArray, FloatArray]:
+    def cell(self, values: FloatArray, grid: Grid) -> tuple[FloatArray, FloatArray]:
         """The probability below and through each sorted value's atom, or its rounding interval."""
         if self.discrete:
             high = self.cdf(values)
             return np.maximum(high - np.exp(self.log_density(values)), 0), high
-        low = self.cdf(values - step / 2)
-        return low, np.maximum(low, self.cdf(values + step / 2))
+        left, right = grid.cell(values)
+        return self.between(left, values, right)
+
+    def between(
+        self, left: FloatArray, values: FloatArray, right: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """The cdf at points on either side of sorted values, which may be past the support."""
+        if self.log_likelihood is not None:
+            low = self.cdf(left)
+            return low, np.maximum(low, self.cdf(right))
+        r = self._unchecked(values)
+        low, high = self._unchecked(left), self._unchecked(right)
+        return np.where(low <= r, low, 0), np.where(high >= r, high, 1)
+
+    def _unchecked(self, x: FloatArray) -> FloatArray:
+        """The cdf where a bare formula, such as 1 - exp(-x) below 0, may be no cdf at all."""
+        with np.errstate(all="ignore"):
+            return np.clip(np.asarray(self.raw_cdf(x.copy()), dtype=float), 0, 1)
 
     def log_density(self, x: FloatArray) -> FloatArray:
         """The log likelihood of each point, which is -inf where it cannot occur; else unknown."""
@@ -128,6 +153,8 @@ def as_model(model: Any) -> Model:
         name = getattr(model, "name", getattr(model, "__name__", "it"))
         raise TypeError(f"model is a whole family; give it parameters, as in {name}(...)")
     if hasattr(model, "cdf"):
+        if np.size(model.cdf(np.zeros(1))) != 1:
+            raise ValueError("model must be one distribution, but has arrays as parameters")
         discrete = _is_discrete(model)
         icdf = getattr(model, "icdf", getattr(model, "ppf", None))
         return Model(

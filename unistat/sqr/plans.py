@@ -36,4 +36,5 @@ def raw_plan(n: int, size: int, power: float = 0.0) -> Plan:
     count = math.isqrt(size)
     block = size // count
     starts = np.arange(count) * (size - block) // max(count - 1, 1)
-    return Plan(n, partition(n, size) + 1.0, starts, block, power, np.zeros(CS), np.ones(CS))
+    ranks = partition(n, size).astype(float) + 1
+    return Plan(n, ranks, starts, block, power, np.zeros(CS), np.ones(CS))

@@ -10,9 +10,10 @@ import numpy as np
 
 from unistat.core.checks import as_probabilities, as_sample, label
 from unistat.sqr.bands import band_limit, surprises
+from unistat.sqr.grids import find_grid
 from unistat.sqr.models import UNIFORM, as_model
 from unistat.sqr.order import mean_quantiles
-from unistat.sqr.transform import find_step, place
+from unistat.sqr.transform import place
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -111,4 +112,4 @@ def residuals(
     view = UNIFORM if model is None else as_model(model)
     if step is None and not view.discrete and (sample[1:] != sample[:-1]).all():
         return Residuals(sample, view.cdf(sample), label(x, "x"))
-    return Residuals(sample, place(sample, view, find_step(sample, view, step)).r, label(x, "x"))
+    return Residuals(sample, place(sample, view, find_grid(sample, step)).r, label(x, "x"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from unistat.core.checks import as_count, as_floats, as_probabilities
+from unistat.core.checks import as_choice, as_count, as_floats, as_probabilities
 from unistat.core.types import FloatArray
 from unistat.sqr import kernels, order
 from unistat.sqr.corrections import Source, correction, log_spacing_cumulant
@@ -87,8 +87,11 @@ def scores(
     groups: dict[float, list[str]] = {power: [] for power in powers}
     for key, (_, code, power) in codes.items():
         groups[power if code == kernels.S_P else powers[0]].append(key)
-    source = corrections if standardize else None
-    plans = [(keys, _plan(n, size, tuple(keys), source)) for keys in groups.values()]
+    source = as_choice(corrections, "corrections", ("fitted", "published"))
+    plans = [
+        (keys, _plan(n, size, tuple(keys), source if standardize else None))
+        for keys in groups.values()
+    ]
 
     rows = values.reshape(-1, n)
     out = {key: np.empty(len(rows)) for key in asked}
@@ -162,7 +165,7 @@ def slr(
     """
     values = _as_batch(r)
     n = values.shape[-1]
-    ranks = order.partition(n, n if partition is None else partition) + 1.0
+    ranks = order.partition(n, n if partition is None else partition).astype(float) + 1
     block = as_count(block, "block", minimum=2)
     starts = as_count(first, "first", minimum=0), as_count(second, "second", minimum=0)
     if abs(first - second) < block or max(starts) + block > len(ranks):
@@ -201,7 +204,7 @@ def _sorted_chunks(rows: FloatArray, size: int) -> Iterator[tuple[slice, FloatAr
     step = max(1, _CHUNK // n)
     for start in range(0, len(rows), step):
         where = slice(start, start + step)
-        chunk = np.require(rows[where], requirements="CAW")
+        chunk = np.require(rows[where], requirements=["C", "A", "W"])
         if not kernels.in_order(chunk):
             chunk = np.sort(chunk)
             as_probabilities(chunk[:, [0, -1]], "r")

@@ -1,13 +1,11 @@
 """From a sample to its model's quantiles, when values may be tied, rounded or impossible."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from unistat.core.rounding import rounding_step
 from unistat.core.types import FloatArray, IntArray
+from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
 
 _TINY = 1e-300
@@ -29,32 +27,22 @@ class Placed:
     """Whether so many values share cells that only the cells' counts carry information."""
 
 
-def find_step(x: FloatArray, model: Model, step: float | None) -> float:
-    """The rounding step that the user gave, or else the one that the sorted sample shows."""
-    if step is None:
-        return 0.0 if model.discrete else rounding_step(x)
-    if not isinstance(step, Real):
-        raise TypeError(f"step must be a number or None, not {step!r:.60}")
-    if not 0 <= step < math.inf:
-        raise ValueError(f"step must be finite and not negative, not {step}")
-    return 0.0 if model.discrete else float(step)
-
-
 def runs(x: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distinct values of a sorted sample, and how often each occurs."""
     starts = np.flatnonzero(np.r_[True, x[1:] != x[:-1]])
     return x[starts], np.diff(starts, append=len(x))
 
 
-def place(x: FloatArray, model: Model, step: float) -> Placed:
+def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
     """Give each point of a sorted sample its quantile.
 
     A value of a discrete model owns its atom, and a rounded one the interval that rounds to it.
     Other ties own the interval that is nearer to them than to any other value.
     """
     values, counts = runs(x)
-    if model.discrete or step:
-        low, high = model.cell(values, step)
+    if model.discrete or grid:
+        model.cdf(values[:: len(values) // 64 + 1])  # a bare formula is checked on the data alone
+        low, high = model.cell(values, grid)
         empty = high == low
         empty[empty] = _outside(values[empty], model)
         coarse = model.discrete or len(x) * (high - low).max() > 0.5
@@ -67,33 +55,41 @@ def place(x: FloatArray, model: Model, step: float) -> Placed:
     else:
         within = np.arange(0.5, len(x)) - np.repeat(np.cumsum(counts) - counts, counts)
         r = np.repeat(low, counts) + within * np.repeat((high - low) / counts, counts)
-    r = np.maximum.accumulate(np.clip(r, _TINY, _BELOW_ONE, out=r), out=r)
+    r = np.maximum.accumulate(inside(r))
     return Placed(r, low, high, np.repeat(values[empty], counts[empty]), bool(coarse))
 
 
-def to_lattice(values: FloatArray, x: FloatArray, step: float) -> FloatArray:
-    """Round values to the lattice of the sorted sample x."""
-    origin = x[len(x) // 2]
-    if abs(math.remainder(origin, step)) < 1e-9 * step:
-        origin = 0.0  # keeps 0 exact, which is where many supports end
-    return origin + step * np.rint((values - origin) / step)
+def inside(r: FloatArray) -> FloatArray:
+    """Quantiles moved off 0 and 1 by the least that floating point can tell."""
+    return np.clip(r, _TINY, _BELOW_ONE)
 
 
 def _continuous_cells(
     values: FloatArray, counts: IntArray, model: Model
 ) -> tuple[FloatArray, FloatArray]:
+    """Points for single values, and cells for ties and for values on the edge of the support."""
     r = model.cdf(values)
     low, high = r.copy(), r.copy()
-    # A value on the very edge of the support, like a tie, says only that it was near there.
-    edge = (r < 1e-9) | (r > 1 - 1e-9)
-    edge[edge] = _on_edge(values[edge], r[edge], model)
-    at = np.flatnonzero((counts > 1) | edge)
-    if len(at):
-        before = np.where(at > 0, r[at - 1], r[at] if len(r) > 1 else 0.0)
-        after = np.where(at < len(r) - 1, r[(at + 1) % len(r)], r[at] if len(r) > 1 else 1.0)
-        share = np.where(edge[at], 1.0, 0.5 if len(r) > 1 else 0.0)
-        low[at] += share * (before - r[at])
-        high[at] += share * (after - r[at])
+    if len(values) == 1:
+        return low, high
+    tied = np.flatnonzero(counts > 1)
+    if len(tied):
+        halves = np.diff(values / 2)
+        left, right = np.r_[halves[0], halves][tied], np.r_[halves, halves[-1]][tied]
+        at = values[tied]
+        low[tied], high[tied] = model.between(at - left, at, at + right)
+        # Neighbouring floats have no midpoint, and can still differ in probability.
+        for side, other in (
+            (low, np.maximum(tied - 1, 0)),
+            (high, (tied + 1).clip(max=len(r) - 1)),
+        ):
+            close = np.abs(values[other] - at) < 4 * np.spacing(np.abs(at))
+            side[tied[close]] = (r[tied] + r[other])[close] / 2
+    # A value on the very edge says only that it came before its neighbour.
+    if r[0] < 1e-9 and _on_edge(values[0], values[1], model):
+        high[0] = low[1] = r[1]
+    if r[-1] > 1 - 1e-9 and _on_edge(values[-1], values[-2], model):
+        low[-1] = high[-2] = r[-2]
     return low, high
 
 
@@ -112,10 +108,11 @@ def _outside(values: FloatArray, model: Model) -> np.ndarray:
     return outside
 
 
-def _on_edge(values: FloatArray, r: FloatArray, model: Model) -> np.ndarray:
-    """Which values with extreme quantiles end the support, rather than lie far out in a tail."""
-    if not len(values) or model.log_likelihood is None:
-        return np.zeros(len(values), dtype=bool)
-    outward = np.where(r < 0.5, -1, 1) * _nudges(values)
-    beyond, inside = model.log_density(values + outward), model.log_density(values - outward)
-    return (beyond == -np.inf) & (inside > -np.inf)
+def _on_edge(value: float, neighbour: float, model: Model) -> bool:
+    """Whether a value with an extreme quantile ends the support, rather than lies far out."""
+    if model.log_likelihood is None:
+        at, near = (model.cdf(np.array([value + t * (neighbour - value)]))[0] for t in (0, 1e-3))
+        return at in (0, 1) and near != at
+    inward = np.sign(neighbour - value) * (1e-12 * (abs(value) + abs(neighbour)) + _TINY)
+    beyond, within = model.log_density(np.array([value - inward, value + inward]))
+    return bool(beyond == -np.inf and within > -np.inf)

@@ -25,7 +25,8 @@ def corrections(scale: float) -> pd.DataFrame:
 
     def simulate(n: int) -> pd.DataFrame:
         trials = _trials(n, 1_000_000, 6e8, scale)
-        values = null_scores(n, trials, list(FITTED_FROM), standardize=False, rng=[1, n])
+        rng = np.random.default_rng([1, n])
+        values = null_scores(n, trials, list(FITTED_FROM), standardize=False, rng=rng)
         centre, spread = chi_approximation(n, n)
         values["RMSLR"] = (values["RMSLR"] - centre) / spread
         tables = {name: moments(values[name]) for name in values if n >= FITTED_FROM[name]}

@@ -1,0 +1,141 @@
+"""The speed of the scores, the tests and the SQR plot, each beside its nearest peer.
+
+python benchmarks/sqr.py
+"""
+
+import io
+import itertools
+import math
+import warnings
+from collections.abc import Callable
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import stats
+from timing import race
+
+import unistat as us
+from unistat.core.types import FloatArray
+
+
+def numpy_scores(r: FloatArray, *, sort: bool) -> dict[str, FloatArray]:
+    """All seven scores in vectorised NumPy, sharing what can be shared."""
+    r = np.sort(r) if sort else r
+    n = r.shape[-1]
+    k = np.arange(1.0, n + 1)
+    mu = k / (n + 1)
+    squares = (r - mu) ** 2 * ((n + 2) / (mu * (1 - mu)))
+    below, above = np.log(r / mu), np.log((1 - r) / (1 - mu))
+    count = math.isqrt(n)
+    blocks = r[:, : count * (n // count)].reshape(len(r), count, -1)
+    raw = {
+        "AD": -(below @ (2 * k - 1) + above @ (2 * (n - k) + 1)) / n,
+        "LL": -2 * (below @ (k - 1) + above @ (n - k)) / n,
+        "VAR": squares.mean(axis=1),
+        "S0.5": np.sqrt(np.sqrt(squares)).mean(axis=1) ** 2,
+        "S4": (squares * squares).mean(axis=1) ** 0.25,
+        "RMSLR": np.sqrt(2 * np.log(np.diff(blocks)).mean(axis=2).var(axis=1, ddof=1)),
+    }
+    z = {}
+    for name, values in raw.items():
+        mean, sd = us.sqr.correction(name, n)
+        z[name] = (values - mean) / sd
+    outlier = np.maximum(2.5, np.maximum(abs(z["S4"]), abs(z["RMSLR"]))) - 2.5
+    return z | {"CS": abs(z["VAR"] + 0.666) + outlier}
+
+
+def row(label: str, ours: Callable[[], object], name: str, peer: Callable[[], object]) -> None:
+    best = race({"ours": ours, "peer": peer}, rounds=3, budget=4)
+    times = f"{1e3 * best['ours']:.3g} | {name} | {1e3 * best['peer']:.3g}"
+    print(f"| {label} | {times} | {best['peer'] / best['ours']:.2f} |", flush=True)
+
+
+def batches(rng: np.random.Generator) -> None:
+    for trials, n in ((100_000, 17), (100, 1000), (5000, 1000), (50, 100_000)):
+        for order, r in (
+            ("sorted", us.sqr.surd(n, trials, rng=rng)),
+            ("unsorted", rng.random((trials, n))),
+        ):
+            row(
+                f"all scores, {trials:,} × {n:,}, {order}",
+                lambda r=r: us.sqr.scores(r),
+                "NumPy",
+                lambda r=r, order=order: numpy_scores(r, sort=order == "unsorted"),
+            )
+
+
+def tests(rng: np.random.Generator, n: int) -> None:
+    x, y = rng.normal(size=(2, n + 8))
+    counts, model, poisson = rng.poisson(3, n + 8), stats.norm(), stats.poisson(3)
+    sizes = itertools.cycle(range(n, n + 8))  # each call meets a new n
+    shifted = x + 8 / math.sqrt(n)
+    for label, data, given in [
+        ("true model", x, model),
+        ("wrong model", shifted, model),
+        ("rounded, wrong model", shifted.round(2), model),
+        ("discrete", counts, poisson),
+    ]:
+        row(
+            f"goodness_of_fit, {label}, n = {n:,}",
+            lambda data=data, given=given: us.sqr.goodness_of_fit(data[: next(sizes)], given),
+            "kstest",
+            lambda data=data, given=given: stats.kstest(data, given.cdf),
+        )
+    for label, data in (("alike", x), ("different", shifted)):
+        row(
+            f"two_sample, {label}, n = {n:,}",
+            lambda data=data: us.sqr.two_sample(data[: next(sizes)], y),
+            "anderson_ksamp",
+            lambda data=data: stats.anderson_ksamp([data, y]),
+        )
+
+
+def resampled(rng: np.random.Generator) -> None:
+    x, y = rng.standard_t(5, 1000), rng.normal(size=1000)
+    row(
+        "goodness_of_fit, 999 normal refits, n = 1,000",
+        lambda: us.sqr.goodness_of_fit(x, stats.norm),
+        "SciPy's goodness_of_fit",
+        lambda: stats.goodness_of_fit(stats.norm, x, n_mc_samples=999),
+    )
+    row(
+        "two_sample, 1,999 splits, n = 1,000",
+        lambda: us.sqr.two_sample(2 * x, y),
+        "anderson_ksamp, permuted",
+        lambda: stats.anderson_ksamp([2 * x, y], method=stats.PermutationMethod(1999)),
+    )
+
+
+def plots(rng: np.random.Generator) -> None:
+    x = rng.normal(size=10**7)
+    check = us.sqr.residuals(x, stats.norm())
+
+    def render(draw: Callable[[plt.Axes], object]) -> None:
+        figure, ax = plt.subplots()
+        draw(ax)
+        figure.savefig(io.BytesIO(), format="png")
+        plt.close(figure)
+
+    row(
+        "SQR plot of 10⁷ points, to PNG",
+        lambda: render(check.plot),
+        "plt.plot",
+        lambda: render(lambda ax: ax.plot(check.mu, check.sqr)),
+    )
+    row(
+        "residuals of 10⁷ points",
+        lambda: us.sqr.residuals(x, stats.norm()),
+        "sort and cdf",
+        lambda: stats.norm.cdf(np.sort(x)),
+    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # anderson_ksamp warns whenever it caps a p-value
+    generator = np.random.default_rng(0)
+    print("| task | ours, ms | peer | peer, ms | times as fast |\n" + "| --- " * 5 + "|")
+    batches(generator)
+    for size in (1000, 10**6):
+        tests(generator, size)
+    resampled(generator)
+    plots(generator)
