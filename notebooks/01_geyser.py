@@ -407,6 +407,34 @@ for ax, (title, estimate) in zip(axes, estimates.items(), strict=True):
     estimate.plot(ax).set_title(title)
 us.lab.figure(fig, "maxent", "Three copula estimates. The series is negative where it is white.")
 
+# %% [markdown]
+# ## Given one eruption
+#
+# A slice of the copula at $u$ is the *conditional comparison density* of the waiting time. Its
+# coefficients are the conditional LP moments, and their squares add up to the conditional LPINFOR,
+# which says where the eruption time tells most. Integrating a slice gives conditional quantiles,
+# and since the MaxEnt slices are positive, the quantile curves cannot cross.
+
+# %%
+given = us.lp.conditional(x, y)
+fig, axes = plt.subplots(2, 2, figsize=(10, 6.6))
+us.plots.lp.copula_slices(given.copula, axes[0, 0])
+us.plots.lp.conditional_moments(given, axes[0, 1])
+us.plots.lp.conditional_lpinfor(given, axes[1, 0])
+given.plot(axes[1, 1])
+us.lab.figure(
+    fig,
+    "conditional",
+    "The waiting time given the eruption time (section 10): comparison densities, LP moments, "
+    "LPINFOR and quantiles. Short eruptions tell the most.",
+)
+us.lab.table(
+    given.quantiles([2.0, 3.5, 4.5]),
+    "quantiles",
+    "Quantiles of the wait, in minutes, after three lengths of eruption.",
+    digits=1,
+)
+
 # %%
 us.lab.record(
     lpinfor=selections["aic"].value, terms=selections["aic"].terms, r_squared=fit.r_squared

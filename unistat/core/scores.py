@@ -5,6 +5,9 @@ from numba import njit
 
 from unistat.core.types import FloatArray
 
+HEAVY = 2.0
+"""The three-term recurrence is stable unless a node's mass times order² exceeds this."""
+
 
 @njit(cache=True, nogil=True, fastmath=True)
 def inner(weights: FloatArray, a: FloatArray, b: FloatArray) -> float:
@@ -29,7 +32,7 @@ def polynomial_table(nodes: FloatArray, mass: FloatArray, order: int) -> FloatAr
     heavy = 0
     for i in range(size):
         table[0, i] = 1.0
-        heavy += mass[i] * order * order > 2.0
+        heavy += mass[i] * order * order > HEAVY
     norm = 0.0
     for j in range(order):
         before, last, new = table[max(j - 1, 0)], table[j], table[j + 1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from unistat.core.algebra import kernel
 from unistat.core.ranks import Codes
+from unistat.core.scores import HEAVY, inner
 from unistat.core.types import FloatArray, IntArray
 from unistat.core.workers import thread_map
 from unistat.lp.margins import ORDER, SHAPE, margin, new_memory
@@ -19,35 +20,34 @@ _FEWEST_TABLE_CELLS = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some columns' score tables, level by level in one array. Untied columns share a table."""
+    """Some columns, with what it takes to write out their scores for any rows."""
 
     columns: IntArray
-    tables: FloatArray
-    starts: IntArray
-    """Where each column's table starts."""
+    tables: list[FloatArray]
+    """Each column's score table, or only its first row where the recurrence is stable."""
+    recurrences: list[FloatArray]
     offsets: IntArray
     """Where each column's scores start among the block's, and where the last end."""
     summaries: FloatArray
 
+    def write(self, codes: Codes, first_row: int, out: FloatArray) -> FloatArray:
+        """Fill `out` with a row for each score, and a column for each row from `first_row`."""
+        rows = codes[:, first_row : first_row + out.shape[1]]
+        for place, scores in enumerate(np.split(out, self.offsets[1:-1])):
+            _write(rows[self.columns[place]], self.tables[place], self.recurrences[place], scores)
+        return out
+
 
 @kernel
-def _gather(
-    codes: Codes,
-    columns: IntArray,
-    tables: FloatArray,
-    starts: IntArray,
-    offsets: IntArray,
-    first_row: int,
-    out: FloatArray,
-) -> None:
-    """Fill `out` with the scores of the rows from `first_row` on."""
-    for band in range(0, len(out), 64):  # a band of `out` stays in the cache
-        for c in range(len(columns)):
-            offset, terms = offsets[c], offsets[c + 1] - offsets[c]
-            for i in range(band, min(band + 64, len(out))):
-                source = starts[c] + codes[columns[c], first_row + i] * terms
-                for j in range(terms):
-                    out[i, np.uint64(offset + j)] = tables[np.uint64(source + j)]
+def _write(codes: Codes, table: FloatArray, recurrence: FloatArray, out: FloatArray) -> None:
+    for j in range(len(table)):
+        for i in range(len(codes)):
+            out[j, i] = table[j, np.uint32(codes[i])]
+    for j in range(len(table), len(out)):
+        centre, back, scale = recurrence[0, j - 1], recurrence[1, j - 1], 1 / recurrence[1, j]
+        first, before, last, new = out[0], out[max(j - 2, 0)], out[j - 1], out[j]
+        for i in range(len(codes)):
+            new[i] = ((first[i] - centre) * last[i] - back * (before[i] if j > 1 else 1.0)) * scale
 
 
 @kernel
@@ -74,50 +74,53 @@ def _conclude_pairs(
     return out
 
 
-def _owners(coded: Coded, columns: IntArray) -> IntArray:
-    """For each column, the place of the column whose table it uses."""
-    untied = coded.sizes[columns] == coded.codes.shape[1]
-    return np.where(untied, untied.argmax(), np.arange(len(columns)))
+def _stored_rows(counts: np.ndarray) -> int:
+    return ORDER if counts.max() * ORDER**2 > HEAVY * counts.sum() else 1
 
 
 def _block(coded: Coded, columns: IntArray, workers: int) -> Block:
-    owners, shared = np.unique(_owners(coded, columns), return_inverse=True)
-    sizes = coded.sizes[columns[owners]]
-    terms = np.minimum(sizes - 1, ORDER)
-    ends = np.cumsum(sizes * terms)
-    starts, tables = ends - sizes * terms, np.empty(ends[-1])
-
-    def fill(place: int) -> FloatArray:
-        counts = np.bincount(coded.codes[columns[owners[place]]]).astype(np.float64)
+    def prepare(column: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+        counts = np.bincount(coded.codes[column]).astype(np.float64)
         table, _, summary = margin(counts, False, new_memory())
-        tables[starts[place] : ends[place]].reshape(table.T.shape)[:] = table.T
-        return summary
+        weights = counts * table[0] / counts.sum()
+        earlier = [np.ones(len(counts)), *table[:-1]]
+        recurrence = [
+            [inner(weights, a, b) for a, b in zip(table, others, strict=True)]
+            for others in (table, earlier)
+        ]
+        return table[: _stored_rows(counts)].copy(), np.array(recurrence), summary
 
-    summaries = np.array(list(thread_map(fill, range(len(owners)), workers)))
-    offsets = np.concatenate([[0], np.cumsum(terms[shared])])
-    return Block(columns, tables, starts[shared], offsets, summaries[shared])
+    untied = coded.sizes[columns] == coded.codes.shape[1]
+    owners, shared = np.unique(
+        np.where(untied, columns[untied.argmax()], columns), return_inverse=True
+    )
+    prepared = list(thread_map(prepare, owners, workers))
+    tables, recurrences, summaries = zip(*(prepared[place] for place in shared), strict=True)
+    offsets = np.concatenate([[0], np.cumsum(np.minimum(coded.sizes[columns] - 1, ORDER))])
+    return Block(columns, list(tables), list(recurrences), offsets, np.array(summaries))
 
 
 def _products(codes: Codes, x: Block, y: Block) -> FloatArray:
     """The sums over all rows of each product of two scores."""
     n, blocks = codes.shape[1], (x,) if x is y else (x, y)
     rows = min(n, _CHUNK_CELLS // int(max(x.offsets[-1], y.offsets[-1])))
-    buffers = [np.empty((rows, block.offsets[-1])) for block in blocks]
+    buffers = [np.empty(block.offsets[-1] * rows) for block in blocks]
     total = np.zeros((x.offsets[-1], y.offsets[-1]))
     part = np.empty_like(total)
     for first in range(0, n, rows):
-        scores = [buffer[: n - first] for buffer in buffers]
-        for block, out in zip(blocks, scores, strict=True):
-            _gather(codes, block.columns, block.tables, block.starts, block.offsets, first, out)
-        total += np.matmul(scores[0].T, scores[-1], out=part)
+        size = min(rows, n - first)
+        scores = [
+            block.write(codes, first, buffer[: block.offsets[-1] * size].reshape(-1, size))
+            for block, buffer in zip(blocks, buffers, strict=True)
+        ]
+        total += np.matmul(scores[0], scores[-1].T, out=part)
     return total
 
 
 def _split(coded: Coded, columns: IntArray) -> list[IntArray]:
     """Runs of columns whose tables take no more room than the input does."""
-    n = coded.codes.shape[1]
-    cells = np.where(coded.sizes[columns] == n, 0, ORDER * coded.sizes[columns])
-    runs = np.cumsum(cells) // max(coded.codes.size, _FEWEST_TABLE_CELLS)
+    cells = [coded.sizes[c] * _stored_rows(np.bincount(coded.codes[c])) for c in columns]
+    runs = (np.cumsum(cells) - 1) // max(coded.codes.size, _FEWEST_TABLE_CELLS)
     parts = np.split(columns, np.flatnonzero(np.diff(runs)) + 1)
     return [run for part in parts for run in np.array_split(part, -(-len(part) // _BLOCK_COLUMNS))]
 

@@ -1,7 +1,7 @@
 """A variable's levels grouped into the cells of a copula's grid, with scores on those cells."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from unistat.core.scores import contrast_table, polynomial_table
 from unistat.core.types import FloatArray, IntArray
 from unistat.lp.variables import Variable
 
-CELLS = 160
-CATEGORIES = 60
+CELLS = 128
+CATEGORIES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +23,16 @@ class Cells:
     unordered: bool
 
     @classmethod
-    def of(cls, x: Variable) -> Self:
-        """At most CELLS cells, narrower toward both ends, where copulas are steepest."""
+    def of(cls, x: Variable, most: int = CELLS) -> Self:
+        """At most `most` ordered cells, narrower toward both ends, where copulas are steepest."""
         size = len(x.levels)
-        if size <= (CATEGORIES if x.unordered else CELLS):
+        if size <= (CATEGORIES if x.unordered else most):
             groups = np.arange(size)
         elif x.unordered:
             common = x.counts > np.sort(x.counts)[-CATEGORIES]
             groups = np.cumsum(common) * common
         else:
-            cuts = (1 - np.cos(np.linspace(0, np.pi, CELLS + 1))) / 2
+            cuts = (1 - np.cos(np.linspace(0, np.pi, most + 1))) / 2
             widths = np.diff(np.unique(np.searchsorted(mid_ranks(x.counts), cuts)))
             groups = np.repeat(np.arange(len(widths)), widths)
         return cls(groups, np.bincount(groups, x.counts) / x.n, x.unordered)
@@ -63,6 +63,15 @@ class Basis:
         table = self.table[:points]
         vectors = np.linalg.eigh((table * self.nodes * self.cells.mass) @ table.T)[1]
         return vectors / vectors[0], vectors[0] ** 2
+
+
+class Fit(NamedTuple):
+    """The mass of each cell of a grid, whose margins are the cells' own."""
+
+    left: Cells
+    right: Cells
+    mass: FloatArray
+    order: int
 
 
 def joint_mass(x: Variable, left: Cells, y: Variable, right: Cells) -> FloatArray:

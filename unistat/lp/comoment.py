@@ -16,21 +16,22 @@ Criterion: TypeAlias = Literal["aic", "bic"] | None
 
 
 @njit(cache=True, nogil=True)
-def level_sums(codes: Codes, size: int, other: Codes, table: FloatArray) -> FloatArray:
-    """For each row of a table on the other variable's levels, its sum within each of ours."""
-    sums = np.zeros((len(table), size))
-    for k in range(len(table)):
-        row, values = sums[k], table[k]
-        for i in range(len(codes)):
-            row[np.uint32(codes[i])] += values[np.uint32(other[i])]
-    return sums
+def level_sums(codes: Codes, other: Codes, values: FloatArray, sums: FloatArray) -> None:
+    """Sum a function on the other variable's levels within each of this one's."""
+    for level in range(len(sums)):
+        sums[level] = 0.0
+    for i in range(len(codes)):
+        sums[np.uint32(codes[i])] += values[np.uint32(other[i])]
 
 
 def cross_moments(x: Variable, left: FloatArray, y: Variable, right: FloatArray) -> FloatArray:
     """The means of all products of functions on x's levels and functions on y's."""
     if len(right) > len(left):
         return cross_moments(y, right, x, left).T
-    return left @ level_sums(x.codes, len(x.levels), y.codes, np.ascontiguousarray(right)).T / x.n
+    sums = np.empty((len(right), len(x.levels)))
+    for values, row in zip(np.ascontiguousarray(right), sums, strict=True):
+        level_sums(x.codes, y.codes, values, row)
+    return left @ sums.T / x.n
 
 
 def labelled(values: FloatArray, x: str, y: str) -> pd.DataFrame:

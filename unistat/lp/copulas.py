@@ -10,8 +10,9 @@ from unistat.core.checks import as_count, as_points, as_probabilities
 from unistat.core.density import Density, digest
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
-from unistat.lp.cells import Cells
-from unistat.lp.maxent import Fit, match_comoments
+from unistat.lp.cells import Cells, Fit
+from unistat.lp.maxent import MAX_GROUPS, MAX_ORDER, best_fit
+from unistat.lp.shrinkage import shrunk_table
 from unistat.lp.variables import Variable, variables
 
 
@@ -33,7 +34,8 @@ class Copula(Density):
     @classmethod
     def of(cls, x: Variable, y: Variable, fit: Fit, fixed_order: int | None = None) -> Self:
         """Lay a fit out on the unit square."""
-        edges, cells = zip(_stretches(x, fit.left), _stretches(y, fit.right), strict=True)
+        down, across = _stretches(x, fit.left), _stretches(y, fit.right)
+        edges, cells = (down[0], across[0]), (down[1], across[1])
         heights = fit.mass / np.outer(fit.left.mass, fit.right.mass)
         ranks = np.concatenate([mid_ranks(one.counts)[one.codes] for one in (x, y)])
         return cls((x.label, y.label), fit.order, heights, edges, cells, digest(ranks), fixed_order)
@@ -92,8 +94,27 @@ def _stretches(x: Variable, cells: Cells) -> tuple[FloatArray, IntArray]:
 
 
 def copula(x: Any, y: Any, *, order: int | None = None, nan_policy: NanPolicy = "raise") -> Copula:
-    """The MaxEnt copula density of two columns of any kind."""
+    r"""The MaxEnt copula density of two columns of any kind, with its order chosen from the data.
+
+    .. math:: \log \mathrm{cop}(u, v) = a(u) + b(v) + \sum_{j,k \le m} \theta_{jk} S_j(u) S_k(v)
+
+    Parzen and Mukhopadhyay (2012), section 4.4, with a and b making the margins uniform. The
+    scores are polynomials in clipped normal scores, which follow a copula into its corners.
+    Two sets of unordered categories, or more than 40 on one side, have no smooth model: their
+    table is shrunk toward independence instead. Takes O(n log n) time.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 1000))
+    >>> density = copula(x, x + noise)
+    >>> bool(density.pdf([0.9, 0.9]) > 1 > density.pdf([0.9, 0.1]))
+    True
+    """
     first, second = variables({"x": x, "y": y}, nan_policy)
-    size = 4 if order is None else as_count(order, "order")
-    kept = np.ones([min(size, len(one.levels) - 1) for one in (first, second)], dtype=bool)
-    return Copula.of(first, second, match_comoments(first, second, kept), order)
+    if order is not None and as_count(order, "order") > MAX_ORDER:
+        raise ValueError(f"order must be at most {MAX_ORDER}, not {order}")
+    groups = [len(one.levels) for one in (first, second) if one.unordered]
+    if len(groups) == 2 or sum(groups) > MAX_GROUPS:
+        return Copula.of(first, second, shrunk_table(first, second))
+    return Copula.of(first, second, best_fit(first, second, order), order)

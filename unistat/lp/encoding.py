@@ -58,7 +58,8 @@ def as_column(values: Any, name: str) -> Any:
     if array.dtype.kind in "UST":
         array = np.asarray(values, dtype=object)  # or a NaN among words would become "nan"
     if np.ma.is_masked(values):
-        array = np.where(values.mask, None, array)
+        array = array.astype(object)
+        array[values.mask] = None
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:

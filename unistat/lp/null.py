@@ -52,6 +52,7 @@ _PATTERNS = np.array(
     dtype=np.float64,
 )
 _MOST_CELLS = 1 << 24
+_CERTAIN = 1e-10
 TIE = 1e-9
 """Statistics this close, relatively, are equal."""
 
@@ -155,17 +156,21 @@ def tail(statistic: float, x: FloatArray, y: FloatArray) -> float:
         gap = math.sqrt(statistic) * spread * (1 - TIE) - TIE
         return min(_upper_overlap(gap, n, a, b) + _upper_overlap(gap, n, a, n - b), 1.0)
     overlap = a * b / n
+    bound = tail_bound(statistic, x, y)
+    sparse = bound if bound < _CERTAIN else np.nan
     if overlap < 10:
-        return np.nan
+        return sparse
     if spread < 5 and x[RUNNER_UP] > 0.75 * a and y[RUNNER_UP] > 0.75 * b:
-        return np.nan  # nearly a 2 × 2 table, whose statistic moves in steps
+        return sparse  # nearly a 2 × 2 table, whose statistic moves in steps
     mean, variance, third = null_moments(x, y)
     if variance < 1e-10:
         return 1.0
     z, skewness = (statistic - mean) / math.sqrt(variance), third / variance**1.5
     limiting = math.sqrt(8) * x[TRACE3] * y[TRACE3] / (x[TRACE2] * y[TRACE2]) ** 1.5
-    if skewness > limiting + 0.3 and (overlap < 40 or min(x[TERMS], y[TERMS]) > ORDER):
+    excess = max(skewness - limiting, 0.0)
+    if excess > 0.3 and (overlap < 40 or min(x[TERMS], y[TERMS]) > ORDER):
         if x[TERMS] * y[TERMS] < _MOST_CELLS:
-            return np.nan
+            return sparse
         z -= skewness / 2  # half a step of what is a Poisson count of coincidences
-    return smooth_tail(z, max(skewness, 1e-3), x, y)
+    # Excess skewness comes from rare meetings, whose tail is longer than three moments tell.
+    return smooth_tail(z, max(skewness + excess / 2, 1e-3), x, y)

@@ -6,7 +6,6 @@ import numpy as np
 
 from unistat.core.algebra import inner_kernel, kernel
 from unistat.core.ranks import Codes
-from unistat.core.scores import inner
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.lp.comoment import level_sums
 from unistat.lp.margins import ROWS, TERMS, margin, new_memory
@@ -85,35 +84,29 @@ def _table_sums(
 
 @inner_kernel
 def _score_sums(
-    sums: FloatArray,
-    sum_weights: FloatArray,
-    table: FloatArray,
-    weights: FloatArray,
+    x: Codes,
+    counts: FloatArray,
+    x_table: FloatArray,
+    x_weights: FloatArray,
+    y: Codes,
+    y_table: FloatArray,
+    y_weights: FloatArray,
 ) -> tuple[float, float]:
-    """The weighted and plain sums of squares, given one side's scores summed in the other's."""
-    weighted = plain = 0.0
-    for k in range(len(sums)):
-        for j in range(len(table)):
+    """The weighted and plain sums of squared comoments, where y is ordered."""
+    n, weighted, plain = float(len(x)), 0.0, 0.0
+    sums = np.empty(len(counts))
+    for k in range(len(y_table)):
+        level_sums(x, y, y_table[k], sums)
+        for j in range(len(x_table)):
             total = 0.0
-            for i in range(table.shape[1]):
-                total += table[j, i] * sums[k, i]
-            plain += total * total
-            weighted += weights[j] * sum_weights[k] * total * total
-    return weighted, plain
-
-
-@inner_kernel
-def _group_sums(
-    sums: FloatArray, sum_weights: FloatArray, counts: FloatArray, weights: FloatArray
-) -> tuple[float, float]:
-    """As `_score_sums`, where the levels are unordered; both are short of a factor n."""
-    weighted = plain = 0.0
-    for k in range(len(sums)):
-        means = np.empty(len(counts))
-        for i in range(len(counts)):
-            means[i] = sums[k, i] / counts[i]
-            plain += means[i] * sums[k, i]
-        weighted += sum_weights[k] * inner(weights, means, sums[k])
+            for i in range(len(sums)):
+                total += x_table[j, i] * sums[i]
+            plain += (total / n) ** 2
+            weighted += x_weights[j] * y_weights[k] * (total / n) ** 2
+        for i in range(0 if len(x_table) else len(sums)):
+            square = sums[i] ** 2 / (n * counts[i])
+            plain += square
+            weighted += x_weights[i] * y_weights[k] * square
     return weighted, plain
 
 
@@ -151,14 +144,8 @@ def measure_pairs(
             y_table, y_weights, y_summary = margin(y_counts, nominal[j], memory)
         if not len(y_table):
             weighted, plain = _table_sums(x, x_counts, x_weights, y, y_counts, y_weights)
-        elif not len(x_table):
-            sums = level_sums(x, len(x_counts), y, y_table)
-            weighted, plain = _group_sums(sums, y_weights, x_counts, x_weights)
-            weighted, plain = weighted / n, plain / n
         else:
-            sums = level_sums(x, len(x_counts), y, y_table)
-            weighted, plain = _score_sums(sums, y_weights, x_table, x_weights)
-            weighted, plain = weighted / n**2, plain / n**2
+            weighted, plain = _score_sums(x, x_counts, x_table, x_weights, y, y_table, y_weights)
         conclude(out[row], weighted, plain, x_summary, y_summary)
     return out
 

@@ -140,4 +140,6 @@ def permutation_tail(
         if error <= pvalue * (0.12 if pvalue > 0.1 else 0.05):
             break
         batch = int(draws.sum())
-    return min(float(pvalue if len(overlaps) else rest), tail_bound(statistic, x_summary, y_summary))
+    return min(
+        float(pvalue if len(overlaps) else rest), tail_bound(statistic, x_summary, y_summary)
+    )

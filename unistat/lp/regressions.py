@@ -11,8 +11,7 @@ from unistat.core.checks import as_choice, as_probabilities
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.types import FloatArray, NanPolicy
 from unistat.lp.comoment import Criterion, select, term_cost
-from unistat.lp.encoding import from_numbers
-from unistat.lp.variables import Variable, score_index, variables
+from unistat.lp.variables import Variable, blend, like, score_index, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +31,7 @@ class Regression:
 
     def predict(self, x: Any) -> Any:
         """E[Y | X = x] at any values. A new category gets the overall mean."""
-        return self._restored(self.x.interpolate(self.fitted, x, self.mean))
+        return self._restored(like(x, blend(self.fitted, self.x.places(x), self.mean)))
 
     def at_quantile(self, u: ArrayLike) -> Any:
         """E[Y | X = Q(u)]."""
@@ -53,10 +52,7 @@ class Regression:
         )
 
     def _restored(self, numbers: FloatArray) -> Any:
-        if self.of == "mid-rank":
-            return numbers
-        values = from_numbers(np.ravel(numbers), self.y.levels, self.y.kind)
-        return np.asarray(values).reshape(np.shape(numbers))[()]
+        return numbers if self.of == "mid-rank" else self.y.restore(numbers)
 
 
 def regression(

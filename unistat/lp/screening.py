@@ -1,5 +1,6 @@
 """Screening a table for dependent pairs of columns."""
 
+import os
 from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from html import escape
@@ -81,7 +82,10 @@ def screen(
     if target is not None:
         name, column = _target(table, target)
         others = [place for place, other in enumerate(names) if other != name]
-        names, columns = [names[i] for i in others] + [name], [columns[i] for i in others] + [column]
+        names, columns = (
+            [names[i] for i in others] + [name],
+            [columns[i] for i in others] + [column],
+        )
     elif len(names) * (len(names) - 1) // 2 > MAX_PAIRS:
         raise ValueError(
             f"frame's {len(names)} columns make more than {MAX_PAIRS:,} pairs; pass a target"
@@ -123,9 +127,8 @@ def _as_frame(frame: Any) -> pd.DataFrame:
 def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
     if isinstance(target, tuple) or np.ndim(target) == 0:
         if target not in table.columns.tolist():
-            raise ValueError(
-                f"target {target!r} is no column of frame, which has {table.columns.tolist()!s:.300}"
-            )
+            listed = table.columns.tolist()
+            raise ValueError(f"target {target!r} is no column of frame, which has {listed!s:.300}")
         return target, table[target]
     if len(target) != len(table):
         raise ValueError(f"target has {len(target)} values, but frame has {len(table)} rows")
@@ -169,8 +172,6 @@ def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tupl
 
 def _blas_threads(workers: int) -> AbstractContextManager[Any]:
     """Hold matrix products to `workers` threads, if that is fewer than they would take."""
-    import os
-
     if workers >= (os.cpu_count() or 1):
         return nullcontext()
     from threadpoolctl import ThreadpoolController

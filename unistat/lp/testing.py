@@ -55,7 +55,7 @@ class Independence:
             return f"No evidence that {names} depend on each other {size}."
         lines = [
             f"- {found.pattern}: {found.meaning} ({found.comoment:+.2f})"
-            for found in self.findings.head(3).itertuples()
+            for found in self.findings.drop_duplicates("meaning").head(3).itertuples()
         ]
         return "\n".join([f"{names} depend on each other {size}.", *lines])
 

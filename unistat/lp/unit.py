@@ -1,16 +1,20 @@
-"""Densities on the unit interval from score coefficients: clipped series and MaxEnt."""
+"""Estimates on cells of the unit interval: clipped series, MaxEnt, kernel and logistic."""
 
 import numpy as np
 
 from unistat.core.exponential import match_moments
+from unistat.core.ranks import mid_ranks
 from unistat.core.types import FloatArray
 
 
-def nearest_density(values: FloatArray, mass: FloatArray) -> FloatArray:
-    """The density nearest in L2 to a series with mean 1: lower it, and cut it off at zero."""
-    order = np.argsort(-values)
-    shifts = (np.cumsum((values * mass)[order]) - 1) / np.cumsum(mass[order])
-    return np.maximum(values - shifts.max(), 0.0)
+def nearest_density(values: FloatArray, mass: FloatArray, cap: float = np.inf) -> FloatArray:
+    """The density on cells nearest in L2 to these values: shift them, and clip to [0, cap]."""
+    low, high = values.min() - 1, values.max()
+    for _ in range(60):
+        shift = (low + high) / 2
+        density = np.clip(values - shift, 0, cap)
+        low, high = (shift, high) if density @ mass > 1 else (low, shift)
+    return density / (density @ mass)
 
 
 def maxent_density(scores: FloatArray, mass: FloatArray, means: FloatArray, n: int) -> FloatArray:
@@ -24,3 +28,37 @@ def maxent_density(scores: FloatArray, mass: FloatArray, means: FloatArray, n: i
     features = np.ascontiguousarray(scores)
     fit = match_moments(features, np.log(mass), means, penalty, np.zeros(len(means)), 1e-12)
     return fit.mass / mass
+
+
+def logistic_fit(scores: FloatArray, hits: FloatArray, mass: FloatArray, n: int) -> FloatArray:
+    """Each cell's chance of a hit, by logistic regression on the scores (rows).
+
+    `hits` and `mass` are shares of n rows. A slight penalty keeps separated samples finite.
+    """
+    from scipy import optimize, special
+
+    design = np.vstack([np.ones(len(mass)), scores])
+    penalty = np.sign(np.arange(len(design))) * 1e-3 / n
+
+    def loss(theta: FloatArray) -> tuple[float, FloatArray]:
+        odds = theta @ design
+        value = mass @ np.logaddexp(0, odds) - hits @ odds + penalty @ theta**2 / 2
+        return value, design @ (mass * special.expit(odds) - hits) + penalty * theta
+
+    found = optimize.minimize(loss, np.zeros(len(design)), jac=True, options={"gtol": 1e-9})
+    return special.expit(found.x @ design)
+
+
+def kernel_smooth(hits: FloatArray, mass: FloatArray, n: int) -> tuple[FloatArray, FloatArray]:
+    """Each cell's chance of a hit by a reflected Gaussian kernel, and n times the sum of the
+    rows' squared weights. The bandwidth has the least leave-one-out squared error."""
+    u = mid_ranks(mass)
+    gaps = np.array([u[:, None] - image for image in (u, -u, 2 - u)]) ** 2
+    fits = []
+    for width in np.geomspace(0.15 * n**-0.2, 0.5, 12):
+        weights = np.exp(np.maximum(-gaps / (2 * width**2), -500)).sum(axis=0)
+        weights /= (weights @ mass)[:, None]
+        chances, own = weights @ hits, np.diag(weights) / n
+        errors = hits * (1 - chances) ** 2 + (mass - hits) * chances**2
+        fits.append((errors @ np.maximum(1 - own, 1e-9) ** -2, chances, weights**2 @ mass))
+    return min(fits, key=lambda fit: fit[0])[1:]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from unistat.core.checks import as_count, as_probabilities, complete_rows
 from unistat.core.ranks import level_at, level_edges, mid_ranks
-from unistat.core.scores import contrast_table, legendre, score_table
+from unistat.core.scores import contrast_table, score_table
 from unistat.lp.encoding import Column, as_numbers, encode, from_numbers
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 MAX_CONTRASTS = 2000
 MAX_ORDER = 500
-_TAIL_SHARE = 0.95
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,19 +48,24 @@ class Variable(Column):
     @cached_property
     def numbers(self) -> FloatArray:
         """The levels as numbers: 0 and 1 for two labels, places for grades, seconds for time."""
-        self._require_order()
+        self.require_order()
         if self.categories is not None:
             return self.categories.get_indexer(self.levels).astype(np.float64)
         return np.arange(2.0) if self.kind == "nominal" else as_numbers(self.levels, self.kind)
 
+    def restore(self, numbers: FloatArray) -> Any:
+        """Numbers as dates or durations, if that is the variable's kind."""
+        values = from_numbers(np.ravel(numbers), self.levels, self.kind)
+        return np.asarray(values).reshape(np.shape(numbers))[()]
+
     def mid_distribution(self, x: Any = None) -> FloatArray:
         r""":math:`F^{mid}(x) = F(x) - p(x)/2` at any values, by default the sample's own."""
-        self._require_order()
+        self.require_order()
         if x is None:
             return mid_ranks(self.counts)[self.codes]
-        low, high = self._neighbours(self._known(x))
-        edges = level_edges(self.counts)
-        return _like(x, (edges[low + 1] + edges[high]) / 2)
+        places, edges = self._known(x), level_edges(self.counts)
+        low, high = np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
+        return like(x, (edges[low + 1] + edges[high]) / 2)
 
     def quantile(self, u: ArrayLike) -> Any:
         """Q(u), the smallest level at which the distribution function reaches u."""
@@ -70,9 +74,7 @@ class Variable(Column):
 
     def mid_quantile(self, u: ArrayLike) -> Any:
         """The continuous quantile function: straight lines through the points (Fmid(x), x)."""
-        values = self._mid_quantile(as_probabilities(u, "u"))
-        restored = from_numbers(np.ravel(values), self.levels, self.kind)
-        return np.asarray(restored).reshape(np.shape(values))[()]
+        return self.restore(self._mid_quantile(as_probabilities(u, "u")))
 
     def informative_quantile(self, u: ArrayLike) -> FloatArray:
         """QIQ(u): the mid-quantile less the mid-quartile, over twice the interquartile range."""
@@ -106,24 +108,11 @@ class Variable(Column):
         table = self.table(order).T
         if x is None:
             return table[self.codes]
-        return self.interpolate(table, x, np.zeros(table.shape[1]), fill_missing=fill_missing)
+        return like(x, blend(table, self.places(x, allow_missing=fill_missing), 0.0))
 
     def unit_scores(self, u: ArrayLike, *, order: int = 4) -> FloatArray:
         """The scores S(u) = T(Q(u)) on the unit interval, along a new last axis."""
         return self.table(order).T[level_at(level_edges(self.counts), as_probabilities(u, "u"))]
-
-    def interpolate(
-        self, rows: FloatArray, x: Any, default: Any, *, fill_missing: bool = False
-    ) -> FloatArray:
-        """Carry a row for each level to new values. Those that have no place get `default`."""
-        places = self.places(x, allow_missing=fill_missing)
-        unknown = np.isnan(places)
-        places[unknown] = 0
-        low = np.minimum(places.astype(np.int64), len(rows) - 2)
-        share = (places - low).reshape(-1, *[1] * (rows.ndim - 1))
-        values = (1 - share) * rows[low] + share * rows[low + 1]
-        values[unknown] = default
-        return _like(x, values)
 
     def places(self, x: Any, *, allow_missing: bool = False) -> FloatArray:
         """Where values fall among the levels, fractional between two; NaN for a new category."""
@@ -159,7 +148,8 @@ class Variable(Column):
     def __repr__(self) -> str:
         return f"Variable({self.label!r}, {self.kind}, n={self.n}, {len(self.levels)} levels)"
 
-    def _require_order(self) -> None:
+    def require_order(self) -> None:
+        """Refuse unordered categories."""
         if self.unordered:
             raise TypeError(
                 f"{self.label} holds unordered categories, such as {self.levels[0]!r:.40}; this "
@@ -198,12 +188,19 @@ class Variable(Column):
         numbers = self._numbers_of(new)[new.codes]
         return places - 0.5 * (numbers < self.numbers[0]) + 0.5 * (numbers > self.numbers[-1])
 
-    @staticmethod
-    def _neighbours(places: FloatArray) -> tuple[np.ndarray, np.ndarray]:
-        return np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
+
+def blend(rows: FloatArray, places: FloatArray, default: Any) -> FloatArray:
+    """Rows at fractional places, by linear interpolation; `default` where the place is NaN."""
+    unknown = np.isnan(places)
+    places = np.where(unknown, 0, places)
+    low = places.astype(np.int64)
+    share = (places - low).reshape(-1, *[1] * (rows.ndim - 1))
+    values = (1 - share) * rows[low] + share * rows[np.minimum(low + 1, len(rows) - 1)]
+    values[unknown] = default
+    return values
 
 
-def _like(x: Any, values: FloatArray) -> FloatArray:
+def like(x: Any, values: FloatArray) -> FloatArray:
     """One result for a single value, and an array of results for several."""
     return values[0] if np.ndim(x) == 0 else values
 
@@ -248,50 +245,3 @@ def variable(x: Any, *, nan_policy: NanPolicy = "raise") -> Variable:
     array([-1.41,  0.  ,  0.  ,  1.41])
     """
     return variables({"x": x}, nan_policy)[0]
-
-
-def moments(x: Any, order: int = 4, *, nan_policy: NanPolicy = "raise") -> pd.Series:
-    r"""The LP moments of a sample, or of a continuous distribution of SciPy's or ours.
-
-    .. math:: LP(j; X) = \int_0^1 Q(u) S_j(u)\,du
-
-    Parzen and Mukhopadhyay (2012), equation 5.1: scale, skewness, kurtosis and so on.
-
-    >>> from scipy import stats
-    >>> moments(stats.norm(), 3).round(4).abs().tolist()
-    [0.9772, 0.0, 0.183]
-    """
-    return _moments_and_variance(x, as_count(order, "order"), nan_policy)[0]
-
-
-def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
-    """The fewest LP moments that explain more than 95% of the variance (5.4).
-
-    x is a sample or a distribution, as for `moments`.
-    """
-    source = x if _quantile_function(x) else variable(x, nan_policy=nan_policy)
-    for order in (8, 64, MAX_ORDER):
-        values, variance = _moments_and_variance(source, order, nan_policy)
-        enough = np.cumsum(values.to_numpy() ** 2) > _TAIL_SHARE * variance
-        if enough.any():
-            return int(enough.argmax()) + 1
-    raise ValueError(f"x has so long a tail that its tail order is above {MAX_ORDER}")
-
-
-def _quantile_function(x: Any) -> Any:
-    return getattr(x, "icdf", None) or getattr(x, "ppf", None)
-
-
-def _moments_and_variance(x: Any, order: int, nan_policy: NanPolicy) -> tuple[pd.Series, float]:
-    quantile = _quantile_function(x)
-    if quantile is None:
-        sample = variable(x, nan_policy=nan_policy)
-        return sample.moments(order), sample.variance
-    if hasattr(getattr(x, "dist", None), "pmf"):
-        raise TypeError("x is a discrete distribution; pass a sample of it")
-    # The trapezoid rule in the log-odds of u, where the quantile function's poles are gone.
-    u = 1 / (1 + np.exp(-np.linspace(-34, 34, 20_001)))
-    mass = u * (1 - u) / (u @ (1 - u))
-    centred = quantile(u) - mass @ quantile(u)
-    values = (mass * centred) @ legendre(u, order)
-    return pd.Series(values, index=score_index(order, "order")), float(mass @ centred**2)

@@ -24,12 +24,22 @@ _SHAPES = {
         "{y} lies closer to its median as {x} rises",
     ),
     (2, 2): ("tails", "extreme {x} goes with extreme {y}", "extreme {x} goes with middling {y}"),
-    (3, 1): ("wave", "{y} rises, dips and rises along {x}", "{y} falls, climbs and falls along {x}"),
-    (1, 3): ("wave", "{x} rises, dips and rises along {y}", "{x} falls, climbs and falls along {y}"),
+    (3, 1): (
+        "wave",
+        "{y} rises, dips and rises along {x}",
+        "{y} falls, climbs and falls along {x}",
+    ),
+    (1, 3): (
+        "wave",
+        "{x} rises, dips and rises along {y}",
+        "{x} falls, climbs and falls along {y}",
+    ),
 }
 _IN_GROUP = {
     1: ("level", "is higher", "is lower"),
     2: ("spread", "is more often extreme", "is more often middling"),
+    3: ("skew", "is more skewed to the right", "is more skewed to the left"),
+    4: ("tails", "has longer tails for its spread", "has shorter tails for its spread"),
 }
 
 
@@ -50,17 +60,23 @@ def readable_comoments(x: Variable, y: Variable) -> pd.DataFrame:
     return pd.DataFrame(cross_moments(x, left, y, right), index=rows, columns=columns)
 
 
+def _breadth(x: Variable) -> FloatArray:
+    """1 for each score, or less for one that rests on fewer than √n rows, as in the test."""
+    support = x.n**2 / (_scores(x)[0] ** 4 @ x.counts)
+    breadth = np.minimum(support / np.sqrt(x.n), 1)
+    return np.sqrt(breadth / breadth.max())
+
+
 def findings(x: Variable, y: Variable, comoments: pd.DataFrame) -> pd.DataFrame:
-    """The largest comoment, and the others that stand out from noise and are not dwarfed by it."""
+    """The weightiest comoment, and the others that stand out from noise and are not dwarfed."""
     values = comoments.to_numpy()
+    sizes = (np.abs(values) * np.outer(_breadth(x), _breadth(y))).round(10)
     noise = NormalDist().inv_cdf(1 - 0.025 / values.size) / np.sqrt(x.n - 1)
-    largest = np.abs(values).max()
-    least = min(max(noise, np.sqrt(_SMALLEST_SHARE) * largest), largest)
+    chosen = sizes >= min(max(noise, np.sqrt(_SMALLEST_SHARE) * sizes.max()), sizes.max())
     rows = []
-    for j, k in np.argwhere(np.abs(values) >= least):
+    for j, k in np.argwhere(chosen)[np.argsort(-sizes[chosen], kind="stable")]:
         row, column, value = comoments.index[j], comoments.columns[k], values[j, k]
         rows.append((row, column, value, *_meaning(x, row, y, column, value < 0)))
-    rows.sort(key=lambda found: -round(abs(found[2]), 10))
     return pd.DataFrame(rows, columns=["x", "y", "comoment", "pattern", "meaning"])
 
 

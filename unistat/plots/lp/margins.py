@@ -13,7 +13,7 @@ from unistat.plots.style import COLORS, axes, plain
 if TYPE_CHECKING:
     import pandas as pd
 
-    from unistat.lp import ComparisonDensity, Variable
+    from unistat.lp import ComparisonDensity, SampleComparison, Variable
 
 
 def quantile_function(x: Variable, ax: Any = None) -> Any:
@@ -87,4 +87,17 @@ def accept_reject(fit: ComparisonDensity, draws: pd.DataFrame, ax: Any = None) -
         ax.scatter(chosen["u"], chosen["height"], s=3, color=color, linewidths=0)
     ax.plot(UNIT, fit.d(UNIT), color=COLORS[1])
     ax.set(xlabel=f"u = G({plain(fit.labels[0])})", ylabel="height; accepted under d(u)")
+    return ax
+
+
+def sample_comparison(fit: SampleComparison, ax: Any = None) -> Any:
+    """A two-sample comparison density or relative density, with its pointwise 95% band."""
+    ax = axes(ax)
+    band = fit.band(UNIT)
+    ax.axhline(1, color=COLORS[7], lw=0.8)
+    ax.fill_between(UNIT, band["lower"], band["upper"], color=COLORS[0], alpha=0.2, lw=0)
+    ax.plot(UNIT, band["density"], color=COLORS[0])
+    top = 1.05 * min(band["upper"].max(), 2.5 * band["density"].quantile(0.95))
+    kind = "relative" if fit.relative else "comparison"
+    ax.set(xlabel=plain(fit.labels[0]), ylabel=f"{kind} density", xlim=(0, 1), ylim=(0, top))
     return ax

@@ -5,16 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.colors import PowerNorm
+from matplotlib.patches import Rectangle
 
-from unistat.plots.lp.scales import name_ticks
-from unistat.plots.style import COLORS, DIVERGING, axes, plain
+from unistat.core.checks import as_count
+from unistat.plots.lp.scales import name_ticks, short
+from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL, axes, plain
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from unistat.lp import Selection
+    from unistat.lp import Independence, Selection
 
 _ANNOTATED_SIDE = 10
+_DISCOVERY = 0.05
+_SCORE_NAMES = {1: "1 level", 2: "2 spread", 3: "3 skew", 4: "4 tails"}
 
 
 def matrix(
@@ -56,4 +60,68 @@ def selection_path(selection: Selection, ax: Any = None) -> Any:
     ax.set(xlabel="number of terms, largest first", ylabel="sum of squared comoments")
     ax.locator_params(axis="x", integer=True)
     ax.legend()
+    return ax
+
+
+def dependence(result: Independence, ax: Any = None) -> Any:
+    """A test's comoments, with those that carry the dependence outlined."""
+    table = result.comoments
+    for axis, one in enumerate((result.x, result.y)):
+        if not one.unordered:
+            names = _SCORE_NAMES if len(one.levels) > 2 else {1: str(one.levels[1])}
+            table = table.rename(names, axis=axis)
+    ax = matrix(table, ax)
+    for found in result.findings.itertuples():
+        row, column = (
+            result.comoments.index.get_loc(found.x),
+            result.comoments.columns.get_loc(found.y),
+        )
+        ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, lw=2, ec="black"))
+    patterns = ", ".join(result.findings["pattern"].head(3).unique())
+    ax.set_title(f"Dependence: {patterns}" if patterns else "No evidence of dependence")
+    return ax
+
+
+def screen(pairs: pd.DataFrame, ax: Any = None, *, top: int = 40) -> Any:
+    """A screen as a heat map of the `top` most dependent columns, or as bars against its target.
+
+    Pairs with a q-value above 0.05 are grey.
+    """
+    as_count(top, "top", minimum=2)
+    tested = pairs.dropna(subset="lpinfor")
+    if tested.empty:
+        raise ValueError("the screen has no tested pairs to draw")
+    if pairs.attrs.get("target") is not None:
+        return _bars(tested.head(top), ax)
+    codes, names = pd.factorize(np.column_stack([tested["x"], tested["y"]]).ravel())
+    x, y, size = codes[::2], codes[1::2], min(top, len(names))
+    shown = (x < size) & (y < size) & (tested["qvalue"].to_numpy() <= _DISCOVERY)
+    values = np.full((size, size), np.nan)
+    values[x[shown], y[shown]] = values[y[shown], x[shown]] = tested["lpinfor"].to_numpy()[shown]
+    order = _clustered(np.nan_to_num(values).clip(0))
+    ax = axes(ax, size=(4 + 0.14 * size, 3 + 0.14 * size))
+    ax.set_facecolor("0.88")
+    norm = PowerNorm(0.5, vmin=0, vmax=max(tested["lpinfor"].max(), 1e-9))
+    image = ax.imshow(values[np.ix_(order, order)], cmap=SEQUENTIAL, norm=norm)
+    ax.figure.colorbar(image, ax=ax, label="LPINFOR (grey: q > 0.05)", shrink=0.8)
+    for axis in (ax.xaxis, ax.yaxis):
+        name_ticks(axis, np.arange(size, dtype=float), pd.Index(names[order], tupleize_cols=False))
+    return ax
+
+
+def _clustered(strengths: np.ndarray) -> np.ndarray:
+    """An order that puts dependent columns side by side."""
+    from scipy.cluster import hierarchy
+
+    distances = 1 / (1 + 10 * strengths[np.triu_indices(len(strengths), 1)])
+    return hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True))
+
+
+def _bars(pairs: pd.DataFrame, ax: Any) -> Any:
+    ax = axes(ax, size=(6, 1 + 0.2 * len(pairs)))
+    colors = np.where(pairs["qvalue"] <= _DISCOVERY, COLORS[0], COLORS[7])
+    ax.barh(range(len(pairs)), pairs["lpinfor"], color=colors.tolist())
+    ax.set_yticks(range(len(pairs)), [short(name) for name in pairs["x"]])
+    ax.set_xlabel(f"LPINFOR with {plain(pairs.attrs['target'])} (grey: q > 0.05)")
+    ax.set_ylim(len(pairs) - 0.5, -0.5)
     return ax

@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unistat.core.checks import as_probabilities
 from unistat.core.ranks import mid_ranks
+from unistat.lp.conditionals import QUANTILES
 from unistat.lp.variables import Variable, variables
-from unistat.plots.lp.scales import drawable, is_grouped, level_numbers, name_axis
+from unistat.plots.lp.scales import UNIT, drawable, is_grouped, level_numbers, name_axis, short
 from unistat.plots.style import COLORS, axes, plain
 
 if TYPE_CHECKING:
-    from unistat.lp import Regression
+    from collections.abc import Sequence
+
+    from unistat.lp import Conditional, Regression
 
 _POINTS = 5000
+_CLASSES = 7
 
 
 def scatter(x: Any, y: Any, ax: Any = None, *, ranks: str = "", color: str = COLORS[0]) -> Any:
@@ -62,5 +67,71 @@ def regression(fit: Regression, ax: Any = None) -> Any:
     levels = _drawn_levels(fit.x)
     values = fit.fitted[levels] if ranked else drawable(fit.y, fit.fitted[levels])
     _curve(ax, fit.x, levels, values, color=COLORS[0], lw=2, label="LP regression")
+    ax.legend()
+    return ax
+
+
+def conditional(fit: Conditional, ax: Any = None) -> Any:
+    """Class probabilities if y is categorical or binary, and otherwise conditional quantiles."""
+    classes = is_grouped(fit.y) or len(fit.y.levels) == 2
+    return class_probabilities(fit, ax) if classes else conditional_quantiles(fit, ax)
+
+
+def conditional_quantiles(
+    fit: Conditional, ax: Any = None, *, p: Sequence[float] = QUANTILES
+) -> Any:
+    """Quantile curves of y over the data."""
+    levels, chances = _drawn_levels(fit.x), np.sort(as_probabilities(p, "p").ravel())[::-1]
+    places = fit.quantile_places(fit.x.levels[levels], chances)
+    ax = scatter(fit.x, fit.y, ax, color=COLORS[7])
+    for index, chance in enumerate(chances):
+        values = drawable(fit.y, fit.y.numbers[places[:, index]])
+        _curve(ax, fit.x, levels, values, color=COLORS[index % len(COLORS)], label=f"{chance:g}")
+    ax.legend(title="quantile", loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def class_probabilities(fit: Conditional, ax: Any = None) -> Any:
+    """Each class's probability along x, stacked. Beyond seven classes, the rarest are merged."""
+    ax = axes(ax)
+    levels = _drawn_levels(fit.x)
+    shown = np.sort(np.argsort(-fit.y.counts, kind="stable")[:_CLASSES])
+    chances = fit.class_chances(fit.x.levels[levels], shown).T
+    names = [short(name) for name in fit.y.levels[shown]]
+    if len(shown) < len(fit.y.levels):
+        chances, names = np.vstack([chances, 1 - chances.sum(axis=0)]), [*names, "others"]
+    places, bottom, parts = drawable(fit.x, level_numbers(fit.x)[levels]), 0 * chances[0], []
+    for row, color in zip(chances, COLORS, strict=False):
+        if is_grouped(fit.x):
+            parts.append(ax.bar(places, row, bottom=bottom, color=color, lw=0))
+        else:
+            parts.append(ax.fill_between(places, bottom, bottom + row, color=color, lw=0))
+        bottom = bottom + row
+    ax.set(ylabel="probability", ylim=(0, 1), xmargin=0.01 * is_grouped(fit.x))
+    name_axis(ax.xaxis, fit.x)
+    title = short(fit.y.label)
+    ax.legend(parts[::-1], names[::-1], title=title, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def conditional_moments(fit: Conditional, ax: Any = None) -> Any:
+    """y's first four conditional LP moments along x."""
+    ax, levels = axes(ax), _drawn_levels(fit.x)
+    ax.axhline(0, color=COLORS[7], lw=0.8)
+    moments = fit.moments(fit.x.levels[levels])
+    for k, color in zip(moments, COLORS[:4], strict=False):
+        _curve(ax, fit.x, levels, moments[k].to_numpy(), color=color, label=f"k = {k}")
+    ax.set_ylabel(f"LP(k) of {plain(fit.y.label)}")
+    name_axis(ax.xaxis, fit.x)
+    ax.legend(ncols=2)
+    return ax
+
+
+def conditional_lpinfor(fit: Conditional, ax: Any = None) -> Any:
+    """The conditional LPINFOR against x's quantile level, and its mean, which is LPINFOR."""
+    ax = axes(ax)
+    ax.plot(UNIT, fit.series.conditional_lpinfor(UNIT), color=COLORS[0], label="given u")
+    ax.axhline(fit.series.selection.value, color=COLORS[1], ls="--", label="LPINFOR")
+    ax.set(xlabel=f"u ({plain(fit.x.label)})", ylabel="conditional LPINFOR", xlim=(0, 1), ylim=0)
     ax.legend()
     return ax

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import matplotlib
+import numpy as np
 from matplotlib.colors import PowerNorm
 
 from unistat.plots.lp.scales import UNIT
@@ -23,9 +25,6 @@ def _name_axes(ax: Any, fit: Copula | CopulaSeries) -> None:
 
 def copula(fit: Copula | CopulaSeries, ax: Any = None) -> Any:
     """A copula density or series as a heat map. Where a series is negative it is white."""
-    import matplotlib
-    import numpy as np
-
     ax = axes(ax, size=(5.2, 4.2))
     values = fit(UNIT[None, :], UNIT[:, None])
     top = max(float(np.quantile(values, 0.999)), 2.0)

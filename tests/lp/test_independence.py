@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import unistat as us
+from tests.naive import lp as naive
+from unistat.lp.margins import margin, new_memory
+from unistat.lp.null import null_moments
+
+DRAWS = {
+    "continuous": lambda rng, n: rng.normal(size=n),
+    "five levels": lambda rng, n: rng.permutation(n) % 5,
+    "zeros": lambda rng, n: rng.random(n) * (rng.permutation(n) < n / 5),
+    "binary": lambda rng, n: rng.permutation(n) < n / 3,
+    "words": lambda rng, n: np.minimum(rng.zipf(1.6, n), 12).astype(str),
+    "pairs": lambda rng, n: (rng.permutation(n) // 2).astype(str),
+}
+KINDS = [(a, b) for a in DRAWS for b in DRAWS if a <= b]
+
+
+def draw(kinds, n, seed=0):
+    rng = np.random.default_rng(seed)
+    return [DRAWS[kind](rng, n) for kind in kinds]
+
+
+@pytest.mark.parametrize("kinds", KINDS)
+def test_statistic_and_pvalue_equal_the_oracle(kinds):
+    x, y = draw(kinds, 30)
+    result = us.lp.independence(x, y)
+    assert result.statistic == pytest.approx(naive.statistic(x, y), abs=1e-9)
+    table = us.lp.comoments(x, y, 6)
+    assert result.lpinfor == pytest.approx((table**2).sum(axis=None) - table.size / 29)
+    expected = np.mean(naive.permuted_statistics(x, y, 3000) >= result.statistic - 1e-9)
+    assert result.pvalue == pytest.approx(expected, rel=0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("0123456", "aaabbcd"),
+        ("0000122", "0011223"),
+        ("aaaabcc", "aabbbcd"),
+        ("0000011", "0123456"),
+    ],
+)
+def test_null_moments_equal_those_of_all_permutations(pair):
+    x, y = (np.array(list(text), dtype=int if text.isdigit() else str) for text in pair)
+    summaries = [
+        margin(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U", new_memory())[2]
+        for v in (x, y)
+    ]
+    values = naive.permuted_statistics(x, y)
+    expected = values.mean(), values.var(), stats.moment(values, 3)
+    assert null_moments(*summaries) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("n", "a", "b", "h"), [(2000, 10, 10, 1), (2000, 10, 10, 4), (90, 40, 50, 15)]
+)
+def test_two_by_two_tables_are_exact(n, a, b, h):
+    x, y = np.arange(n) < a, np.roll(np.arange(n) < b, a - h)
+    overlaps = np.arange(a + 1)
+    as_far = abs(overlaps - a * b / n) >= abs(h - a * b / n) - 1e-9
+    expected = stats.hypergeom(n, a, b).pmf(overlaps[as_far]).sum()
+    assert us.lp.independence(x, y).pvalue == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "n"),
+    [(("continuous",) * 2, 15), (("five levels", "zeros"), 100), (("words", "continuous"), 40)],
+)
+def test_the_level_holds(kinds, n):
+    rng, trials = np.random.default_rng(1), 200
+    frame = {f"{kind}{i}": DRAWS[kind](rng, n) for kind in kinds for i in range(trials // 2)}
+    pairs = us.lp.screen(frame)
+    pvalues = pairs["pvalue"][(pairs["x"].str[0] != pairs["y"].str[0]) | (len(set(kinds)) == 1)]
+    assert 0.04 < np.mean(pvalues <= 0.05) < 0.06
+    assert np.mean(pvalues <= 0.001) < 0.0025
+
+
+@pytest.mark.parametrize("kinds", KINDS)
+def test_rows_labels_direction_and_sides_do_not_matter(kinds):
+    x, y = draw(kinds, 40, seed=2)
+    result, rng = us.lp.independence(x, y), np.random.default_rng(3)
+    rows = rng.permutation(40)
+    shuffled = us.lp.independence(x[rows], y[rows])
+    assert (shuffled.statistic, shuffled.pvalue) == (result.statistic, result.pvalue)
+    codes = np.unique(x, return_inverse=True)[1]
+    renamed = rng.permutation(99)[codes].astype(str) if x.dtype.kind == "U" else -codes
+    assert us.lp.independence(y, renamed).pvalue == pytest.approx(result.pvalue, rel=1e-8)
+
+
+def test_sparse_tables_reach_far_into_the_tail():
+    x = np.r_[np.random.default_rng(0).random(20) + 1, np.zeros(9980)]
+    assert us.lp.independence(x, x).pvalue < 1e-6
+    assert us.lp.independence(x, np.roll(x, 19)).pvalue > 0.01
+
+
+def test_a_column_of_distinct_labels_tells_nothing():
+    assert us.lp.independence(np.arange(50).astype(str), np.arange(50)).pvalue == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "pattern", "meaning"),
+    [
+        (lambda x, e: e - 2 * x, "trend", "y falls as x rises"),
+        (lambda x, e: e / 4 - x**2, "U-shape", "y peaks in the middle of x"),
+        (lambda x, e: e * np.exp(x), "spread", "y lies further from its median as x rises"),
+        (lambda x, e: e * x, "tails", "extreme x goes with extreme y"),
+    ],
+)
+def test_the_pattern_is_named(shape, pattern, meaning):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 500)
+    result = us.lp.independence(x, shape(x, rng.normal(size=500)))
+    assert f"{pattern}: {meaning}" in repr(result).splitlines()[1]
+
+
+def test_independent_columns_have_no_findings():
+    result = us.lp.independence(*np.indices((9, 9)).reshape(2, -1))
+    assert result.findings.empty
+    assert repr(result).startswith("No evidence")

@@ -1,0 +1,102 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import unistat as us
+from tests.lp.columns import mixed
+from unistat.lp import blocks
+
+
+def assert_equals_single_tests(frame, pairs):
+    for pair in pairs.itertuples():
+        alone = us.lp.independence(frame[pair.x], frame[pair.y], nan_policy="omit")
+        assert pair.n == alone.n == frame[[pair.x, pair.y]].notna().all(axis=1).sum()
+        assert pair.lpinfor == pytest.approx(alone.lpinfor, abs=1e-10)
+        assert pair.pvalue == pytest.approx(alone.pvalue, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_each_pair_equals_its_own_test(missing):
+    frame = mixed(missing=missing)
+    before = frame.copy()
+    pairs = us.lp.screen(frame, workers=2)
+    assert pairs.columns.tolist() == ["x", "y", "n", "lpinfor", "pvalue", "qvalue"]
+    assert len(pairs) == 66
+    assert pairs["lpinfor"].is_monotonic_decreasing
+    assert np.allclose(pairs["qvalue"], stats.false_discovery_control(pairs["pvalue"]), atol=0)
+    assert_equals_single_tests(frame, pairs)
+    assert pairs.equals(us.lp.screen(frame, workers=1))
+    assert frame.equals(before)
+
+
+def test_blocks_and_chunks_change_nothing(monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_COLUMNS", 4)
+    monkeypatch.setattr(blocks, "_CHUNK_CELLS", 1000)
+    frame = mixed(700)
+    pairs = us.lp.screen(frame)
+    assert len(pairs) == 66
+    assert_equals_single_tests(frame, pairs)
+
+
+def test_a_target_by_name_or_by_value():
+    frame = mixed(missing=0.05)
+    pairs = us.lp.screen(frame, target="word")
+    assert set(pairs["x"]) == set(frame) - {"word"}
+    assert_equals_single_tests(frame, pairs)
+    assert pairs.equals(us.lp.screen(frame.drop(columns="word"), target=frame["word"]))
+    assert len(us.lp.screen(np.eye(9)[:, :3], target=0)) == 2
+
+
+def test_categories_that_vanish_from_a_pair():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.choice(list("abc"), 90) for name in "xy"})
+    frame["z"] = rng.choice(list("abcd"), 90)
+    frame.loc[frame["x"] == "a", "z"] = None
+    frame.loc[frame["z"].isin(["a", "b"]), "y"] = None
+    assert_equals_single_tests(frame, us.lp.screen(frame))
+
+
+def test_useless_columns_are_named():
+    frame = mixed()[["float", "word"]]
+    frame = frame.assign(same=1, none=np.nan, key=[f"<{i}>" for i in range(150)], lists=[[1]] * 150)
+    pairs = us.lp.screen(frame)
+    assert len(pairs) == 1
+    assert list(pairs.set_aside.values())[:3] == ["constant", "empty", "identifier-like"]
+    assert "key (identifier-like)" in repr(pairs)
+    assert list(pickle.loads(pickle.dumps(pairs)).set_aside) == ["same", "none", "key", "lists"]
+    assert us.lp.screen(frame[["same"]]).empty
+    with pytest.raises(ValueError, match="constant"):
+        us.lp.screen(frame, target="same")
+    with pytest.raises(ValueError, match="no column"):
+        us.lp.screen(frame, target="flaot")
+    with pytest.raises(ValueError, match="several columns"):
+        us.lp.screen(frame[["float", "float"]])
+
+
+def test_pairs_without_common_rows_come_last():
+    values = np.arange(20.0)
+    frame = {"a": np.where(values < 10, values, np.nan), "b": np.where(values < 10, np.nan, values)}
+    pairs = us.lp.screen(frame | {"c": np.r_[values[:-1], np.inf]})
+    assert pairs["n"].tolist() == [10, 10, 0]
+    assert pairs["qvalue"].isna().tolist() == [False, False, True]
+
+
+def test_many_levels_earn_nothing():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(60, size=(300, 40))).astype("category")
+    values = us.lp.screen(frame)["lpinfor"]
+    assert abs(values.mean()) < 4 * values.sem()
+
+
+def test_memory_stays_near_the_input():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 30)).clip(-1, None))
+    us.lp.screen(frame.head(99))
+    tracemalloc.start()
+    us.lp.screen(frame, workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * frame.memory_usage().sum()

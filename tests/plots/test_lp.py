@@ -1,0 +1,46 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import unistat as us
+from tests.lp.columns import mixed
+
+FRAME = mixed(missing=0.05).rename(columns=lambda name: rf"${name}\oops$")
+NAMES = list(FRAME)
+
+
+@pytest.fixture
+def grid():
+    plt.switch_backend("Agg")
+    fig, axes = plt.subplots(2, 3, dpi=40)
+    yield iter(axes.flat)
+    fig.canvas.draw()  # raises if a label is read as mathematics
+    plt.close(fig)
+
+
+@pytest.mark.parametrize(("x", "y"), [(0, 6), (6, 9), (9, 8), (5, 7), (11, 10)])
+def test_pair_plots_take_any_columns(grid, x, y):
+    pair = FRAME[NAMES[x]], FRAME[NAMES[y]]
+    makers = [us.lp.independence, us.lp.copula, us.lp.conditional]
+    for make in makers + [us.lp.regression] * (y != 9):
+        ax = make(*pair, nan_policy="omit").plot(next(grid))
+        assert NAMES[x].strip("$") in ax.get_xlabel() + ax.get_ylabel()
+    assert us.lp.variable(pair[0], nan_policy="omit").plot(next(grid)).lines
+
+
+def test_the_heat_map_shows_the_screen(grid):
+    pairs = us.lp.screen(FRAME)
+    image = pairs.plot(next(grid), top=5).images[0].get_array()
+    assert image.shape == (5, 5)
+    assert image.max() == pairs.at[0, "lpinfor"]
+    against = us.lp.screen(FRAME, target=NAMES[0])
+    widths = [bar.get_width() for bar in against.plot(next(grid)).patches]
+    assert np.allclose(widths, against["lpinfor"])
+
+
+def test_findings_are_outlined(grid):
+    x = np.linspace(-1, 1, 99)
+    result = us.lp.independence(x, x**2)
+    ax = result.plot(next(grid))
+    assert len(ax.patches) == len(result.findings)
+    assert "U-shape" in ax.get_title()
