@@ -33,9 +33,19 @@ def nodes(points, box, max_count, max_depth=None):
     return found
 
 
+def leaves(points, box, max_count):
+    """(box, density) for every leaf."""
+    return [
+        (leaf_box, len(inside) / len(points) / np.ptp(leaf_box, axis=1).prod())
+        for _, leaf_box, inside, leaf in nodes(points, box, max_count)
+        if leaf
+    ]
+
+
 def leave_one_out(points, box, max_count):
-    """The mean log density of each point under the other points' counts, plus 1/2 a leaf."""
-    leaves = [(b, len(inside)) for _, b, inside, leaf in nodes(points, box, max_count) if leaf]
-    total = len(points) - 1 + len(leaves) / 2
-    terms = [c * np.log((c - 0.5) / total / np.ptp(b, axis=1).prod()) for b, c in leaves if c]
-    return sum(terms) / len(points)
+    """The power divergence, with the tree built again without each point."""
+    loss = sum(f**1.5 * np.ptp(b, axis=1).prod() for b, f in leaves(points, box, max_count))
+    for i, x in enumerate(points):
+        for b, f in leaves(np.delete(points, i, axis=0), box, max_count):
+            loss -= 3 / len(points) * f**0.5 * ((b[:, 0] <= x) & (x < b[:, 1])).all()
+    return loss

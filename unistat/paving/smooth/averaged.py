@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtr, stdtr
 
+from unistat.core.checks import column_names
 from unistat.core.density import Density
 from unistat.paving.boxes import bounds, split_axes
 from unistat.paving.keys import Coder
@@ -96,7 +97,9 @@ class AveragedPavings(Density):
         """The default estimator, fitted to another sample."""
         from unistat.paving.smooth.ensemble import fit
 
-        return fit(sample, rng)
+        fitted = fit(sample, rng)
+        unnamed = column_names(sample) is None and fitted.dim == self.dim
+        return replace(fitted, labels=self.labels) if unnamed else fitted
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the density; beyond two dimensions, the marginal of the first two axes."""

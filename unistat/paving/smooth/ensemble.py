@@ -10,10 +10,10 @@ import numpy as np
 from unistat.core.checks import as_points, column_names
 from unistat.core.density import digest
 from unistat.paving.labelled import axis_labels
-from unistat.paving.smooth import warps
+from unistat.paving.smooth import merging, warps
 from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
 from unistat.paving.smooth.columns import prepare, strays
-from unistat.paving.smooth.members import P, Frame, member
+from unistat.paving.smooth.members import Frame, member
 from unistat.paving.smooth.normals import Normals
 
 if TYPE_CHECKING:
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
     from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
 
-_SIZES = (2, 3, 5, 8, 16, 32, 64, 128, 256, 512, 1024)
+_SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+_SMALL, _LARGE = 4000, 50_000
+_STACKED_POINTS = 50_000
+_WORTHWHILE = 2.0  # the log-likelihood that a candidate must add to keep its weight
+_FINISHED = 1000
 _MAX_DIM = 1000
 
 
@@ -49,6 +53,7 @@ def fit(points: ArrayLike, rng: Seed = None, *, nan_policy: NanPolicy = "raise")
     rows = rows[leaf_order(standard[rows])]
     search = _Search(standard[rows], groups[rows], generator)
     search.explore((warps.IDENTITY,) * dim, 0)
+    search.prune()
     maps, terms = zip(*map(warps.normalising, search.points.T, atoms), strict=True)
     if sum(terms):
         search.explore(maps, sum(terms))
@@ -74,12 +79,18 @@ class _Candidate:
     held_out: FloatArray = field(default_factory=lambda: np.zeros(1))
     """At each point, the log of the mean density of the members that did not see it."""
 
+    @property
+    def score(self) -> float:
+        return float(self.held_out.sum())
+
 
 class _Search:
     """Grows candidates where held-out likelihood shows that they help."""
 
     def __init__(self, points: FloatArray, groups: IntArray, rng: np.random.Generator) -> None:
-        self.points, self.groups, self.rng = points, groups, rng
+        self.points, self.rng = points, rng
+        _, group = np.unique(groups, return_inverse=True)
+        self.groups = rng.permutation(group.max() + 1)[group]
         self.background = log_background(points).sum(axis=1)
         self.candidates: list[_Candidate] = []
         self.splits: list[IntArray] = []
@@ -88,25 +99,42 @@ class _Search:
         """Try ever more leaves on these axes, until that has stopped helping."""
         n, dim = self.points.shape
         frame = Frame.of(maps, self.points, self.background + np.log(0.1 / n))
-        shrinkages = [1e-8 * n, dim, 4 * dim, 16 * dim, 1e8 * n][
-            : 5 if n < 200 * dim and dim > 1 else 1
-        ]
-        singles = [self._train(_Candidate(frame, 1, s, terms / n), P["first"]) for s in shrinkages]
-        best = max(singles, key=lambda single: single.held_out.sum())
+        shrinkages = [1e-8 * n, *([dim, 4 * dim, 16 * dim, 1e8 * n] if 200 * dim > n else [])]
+        rounds = 2 if n < _SMALL else 1
+        rivals = {candidate.size: candidate.score for candidate in self.candidates}
+        singles = [self._train(_Candidate(frame, 1, s, terms / n), rounds) for s in shrinkages]
+        best = max(singles, key=lambda single: single.score)
         self.candidates.append(best)
         misses = 0
         for size in _SIZES:
-            if size * 4 * (dim + 1) > n or misses >= 2 + (size <= 32):
+            if size * 3 * (dim + 1) > n or misses >= (3 if size <= 16 else 2):
                 break
-            candidate = _Candidate(frame, size, best.shrinkage, terms / n)
-            self.candidates.append(self._train(candidate, P["first"] if n < 20000 else 1))
-            misses += 1
-            if candidate.held_out.sum() > best.held_out.sum():
-                best, misses = candidate, 0
+            candidate = self._train(_Candidate(frame, size, best.shrinkage, terms / n), rounds)
+            self.candidates.append(candidate)
+            behind = size >= 8 and candidate.score < rivals.get(size, -np.inf)
+            misses = 0 if candidate.score > best.score and not behind else misses + 1
+            best = max(best, candidate, key=lambda rival: rival.score)
+
+    def prune(self) -> None:
+        """Add one pruned paving of all the points, on the axes that were explored first."""
+        n, dim = self.points.shape
+        best = max(self.candidates, key=lambda candidate: candidate.score)
+        size = min(2 * best.size + 4, 20, n // (3 * (dim + 1)))
+        if size < 2 or best.size > 32 or (best.size == 1 and n > 200 * dim):
+            return
+        mixture = merging.pruned(best.frame, size, best.shrinkage, self.rng)
+        if (free := merging.parameters(mixture)) < n:
+            # The refits start from a mixture that saw every point, which leaves some optimism.
+            held_out = merging.held_out(best.frame, mixture, self.groups) - free / n / 4
+            size = len(mixture.weight)
+            self.candidates.insert(
+                0, _Candidate(best.frame, size, 0, 0, [mixture], _FINISHED, held_out)
+            )
 
     def refine(self) -> FloatArray:
         """Add members to the candidates that carry weight, and return the final weights."""
-        for rounds in (P["rounds"] // 2, P["rounds"]):
+        n = len(self.points)
+        for rounds in (4, 8) if n < _SMALL else (2, 4) if n < _LARGE else (2, 3):
             weights = self._weights()
             for index in np.flatnonzero(weights > 0.05):
                 candidate = self.candidates[index]
@@ -136,11 +164,11 @@ class _Search:
         return parts, sum(len(members) for _, members in frames.values())
 
     def _train(self, candidate: _Candidate, rounds: int) -> _Candidate:
-        """In each round, every fold is held out from one new member."""
+        """In each round, the points are halved at random, and each half trains a new member."""
         frame = candidate.frame
         for done in range(candidate.rounds, rounds):
             fold, found = self._split(done), np.empty(len(self.points))
-            for held in range(fold.max() + 1):
+            for held in (0, 1):
                 train, test = np.flatnonzero(fold != held), np.flatnonzero(fold == held)
                 mixture = member(frame, train, candidate.size, candidate.shrinkage, self.rng)
                 candidate.members.append(mixture)
@@ -153,19 +181,23 @@ class _Search:
     def _split(self, index: int) -> IntArray:
         """Each point's fold in one round. All candidates share it, so they compare fairly."""
         if index == len(self.splits):
-            _, group = np.unique(self.groups, return_inverse=True)
-            self.splits.append((self.rng.permutation(group.max() + 1) % P["folds"])[group])
+            self.splits.append((self.rng.permutation(self.groups.max() + 1) % 2)[self.groups])
         return self.splits[index]
 
     def _weights(self) -> FloatArray:
         """Each candidate's weight. What they lack of 1 is the background's."""
         logs = np.array([*(candidate.held_out for candidate in self.candidates), self.background])
+        logs = logs[:, :: 1 + len(self.points) // (_STACKED_POINTS + 1)]
         order = np.argsort([-candidate.size for candidate in self.candidates], kind="stable")
-        return stack(logs, order)[:-1]
+        return stack(logs, np.append(len(order), order))[:-1]
 
 
 def stack(logs: FloatArray, droppable: IntArray) -> FloatArray:
-    """The mixture of densities, one in each row of `logs`, that has the highest likelihood."""
+    """The mixture of densities, one in each row of `logs`, that has the highest likelihood.
+
+    The rows that add too little are dropped, in the order of `droppable`. The last row alone is
+    never all that remains.
+    """
     density = np.exp(logs - logs.max(axis=0)) + 1e-300
     weights, best = _climb(density, np.full(len(logs), 1 / len(logs)), 60)
     for index in droppable:
@@ -173,7 +205,7 @@ def stack(logs: FloatArray, droppable: IntArray) -> FloatArray:
         trial[index] = 0
         if trial[:-1].any():
             trial, score = _climb(density, trial / trial.sum(), 1 if weights[index] < 0.01 else 10)
-            if score > best - P["keep"]:
+            if score > best - _WORTHWHILE:
                 weights, best = trial, score
     return weights
 

@@ -14,7 +14,8 @@ from unistat.paving.splitting import grow
 from unistat.paving.trees import Tree
 
 _MAX_AXES = 8
-P = dict(inh=1.0, nu=1.0, per=60, s1=30, s2=8, s3=3, folds=2, sliver=8, rounds=8, keep=2.0, first=2)
+_POINTS_A_LEAF = 60
+_SLIVER = 1 / 8
 
 
 class Frame(NamedTuple):
@@ -65,17 +66,17 @@ def member(
     root = shrunk_covariance(points, shrinkage)
     if size == 1:
         return Normals(np.ones(1), points.mean(axis=0)[None], root[None])
-    strides = [max(1, n // max(int(P["per"] * size * dim**0.5), 500))]
-    while strides[-1] > 1:
-        strides.append(max(1, strides[-1] // 4))
-    start = points[rng.integers(strides[0]) :: strides[0]].copy()
-    mixture = _leaves(start, size, root, rng)
-    prior = mixture.covariance.copy()
-    for stage, stride in enumerate(strides):
-        first = rng.integers(stride)
-        steps = P["s1"] if not stage else P["s2"] if stride > 1 or stage == 1 else P["s3"]
-        columns = points[first::stride].T.copy()
-        normals.soften(columns, floor[first::stride].copy(), *mixture, prior, P["nu"] * dim, steps)
+    stride = max(1, n // max(int(_POINTS_A_LEAF * size * dim**0.5), 500))
+    thinned = slice(rng.integers(stride), None, stride)
+    mixture = _leaves(points[thinned].copy(), size, root, rng)
+    stages = [(thinned, 9), (thinned, 9)]
+    while stride > 1:
+        stride = max(1, stride // 4)
+        steps = 5 if stride > 1 or len(stages) == 2 else 3
+        stages.append((slice(rng.integers(stride), None, stride), steps))
+    for thinned, steps in stages:
+        columns, prior = points[thinned].T.copy(), mixture.covariance.copy()
+        normals.soften(columns, floor[thinned].copy(), *mixture, prior, steps)
     alive = mixture.weight >= min(1 / n, mixture.weight.max())
     weight, mean, covariance = (array[alive] for array in mixture)
     return Normals(weight / weight.sum(), mean, covariance)
@@ -95,11 +96,11 @@ def _leaves(points: FloatArray, size: int, root: FloatArray, rng: np.random.Gene
     # Splits that only shave a sliver off a leaf do not count towards the size.
     inner = np.flatnonzero(~tree.is_leaf)
     lesser = np.minimum(tree.count[inner + 1], tree.count[tree.links.right[inner]])
-    least = max(2, n / size / P["sliver"])
+    least = max(2, n / size * _SLIVER)
     real = np.sort(tree.count[inner[lesser >= least]])[::-1][: size - 1]
     tree = tree.keep_splits(tree.count >= (real[-1] if len(real) else np.inf))
     mean, scatter = node_moments(tree, [points])
-    covariance = normals.inherit(tree.links.parent, tree.count, scatter, root, P["inh"] * dim)
+    covariance = normals.inherit(tree.links.parent, tree.count, scatter, root)
     count = tree.count * tree.is_leaf
     kept = count >= min(least, count.max())
     return Normals(count[kept] / count[kept].sum(), mean[kept], covariance[kept])

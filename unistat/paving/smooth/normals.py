@@ -4,17 +4,22 @@ Points come as columns, with shape (d, n), and in the order of a paving's leaves
 then fills a small box, and the components that cannot reach that box are skipped.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from unistat.core.types import FloatArray, IntArray
 
-_BLOCK = 64
+_BLOCK = 128
 _RIDGE = 1e-12
-_FAST = {"cache": True, "nogil": True, "error_model": "numpy"}
-_FAST["fastmath"] = {"reassoc", "contract", "nsz", "nnan", "arcp"}  # type: ignore[assignment]
+_OVERSHOOT = 0.8
+_FAST: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "nnan", "arcp"},
+}
 EXACT = 32.0
 """A component is skipped where it is below the largest by this much in the logarithm."""
 ROUGH = 8.0
@@ -113,107 +118,87 @@ def _sweep(
         peak[k] = np.log(weight[k] + 1e-300) - 0.5 * dim * np.log(2 * np.pi)
         for i in range(dim):
             peak[k] += np.log(white[k, i, i])
+    # Every loop over p has a fixed length and no view, so it becomes straight vector code.
     x, gap = np.empty((dim, _BLOCK)), np.empty((dim, _BLOCK))
-    top, total, work = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    top, total, work, base = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
     centre, radius, distance = np.empty(dim), np.empty(dim), np.empty(len(weight))
     near, share = np.empty(len(weight), np.int64), np.empty((len(weight), _BLOCK))
     for start in range(0, n, _BLOCK):
         size = min(_BLOCK, n - start)
         for i in range(dim):
-            source = columns[i, start : start + size]
-            low = high = source[0]
-            for p in range(size):
-                x[i, p] = source[p]
-                low, high = min(low, source[p]), max(high, source[p])
-            centre[i], radius[i] = (
-                (low + high) / 2,
-                (high - low) / 2 + 1e-15 * (abs(low) + abs(high)),
-            )
-        least = 1e300
-        for p in range(size):
-            top[p] = floor[start + p]
-            least = min(least, top[p])
+            low = high = columns[i, start]
+            for p in range(_BLOCK):
+                value = x[i, p] = columns[i, np.uint64(start + min(p, size - 1))]
+                low, high = min(low, value), max(high, value)
+            centre[i], radius[i] = (low + high) / 2, (high - low) / 2 + 1e-15 * abs(low + high)
+        for p in range(_BLOCK):
+            top[p] = base[p] = floor[np.uint64(start + min(p, size - 1))]
         _reach(centre, radius, mean, covariance, white, distance)
 
         # The components that overlap the box go first, and raise the bar for the others.
         used = 0
         for turn in range(2):
+            least = 1e300
+            for p in range(_BLOCK):
+                least = min(least, top[p])
             for k in range(len(weight)):
                 if (distance[k] > 1) != turn or peak[k] - distance[k] / 2 < least - cutoff:
                     continue
-                row, height = share[used], peak[k]
-                for p in range(size):
-                    row[p] = height
+                slot, height, matters = np.uint64(used), peak[k], 0
+                for p in range(_BLOCK):
+                    share[slot, p] = height
                 for i in range(dim):
                     offset, factor = mean[k, i], white[k, i, i]
-                    for p in range(size):
-                        gap[i, p] = x[i, p] - offset
-                        work[p] = factor * (x[i, p] - offset)
+                    for p in range(_BLOCK):
+                        value = gap[i, p] = x[i, p] - offset
+                        work[p] = factor * value
                     for j in range(i):
                         factor = white[k, i, j]
-                        for p in range(size):
+                        for p in range(_BLOCK):
                             work[p] += factor * gap[j, p]
-                    for p in range(size):
-                        row[p] -= 0.5 * work[p] * work[p]
-                for p in range(size):
-                    top[p] = row[p] if row[p] > top[p] else top[p]
-                near[used] = k
-                used += 1
-            least = 1e300
-            for p in range(size):
-                least = min(least, top[p])
+                    for p in range(_BLOCK):
+                        share[slot, p] -= 0.5 * work[p] * work[p]
+                for p in range(_BLOCK):
+                    value = share[slot, p]
+                    matters += value > top[p] - cutoff
+                    top[p] = value if value > top[p] else top[p]
+                near[slot] = k
+                used += matters > 0
 
-        for p in range(size):
-            total[p] = _exp(floor[start + p] - top[p])
+        for p in range(_BLOCK):
+            total[p] = _exp(base[p] - top[p])
         for slot in range(used):
-            row, matters = share[slot], 0
-            for p in range(size):
-                matters += row[p] - top[p] > -cutoff
-            if not matters:
-                near[slot] = -1
-                continue
-            for p in range(size):
-                row[p] = _exp(row[p] - top[p]) if row[p] - top[p] > -cutoff else 0.0
-                total[p] += row[p]
+            for p in range(_BLOCK):
+                below = share[slot, p] - top[p]
+                value = share[slot, p] = _exp(below) * (below > -cutoff)
+                total[p] += value
         if not len(sums):
             for p in range(size):
                 result[start + p] = top[p] + np.log(total[p])
             continue
-        for p in range(size):
-            total[p] = 1 / total[p]
+
+        for p in range(_BLOCK):
+            total[p] = (p < size) / total[p]
         for slot in range(used):
-            if near[slot] >= 0:
-                _gather(x, size, share[slot], total, mean[near[slot]], gap, work, sums[near[slot]])
-
-
-@njit(inline="always", **_FAST)
-def _gather(
-    x: FloatArray,
-    size: int,
-    row: FloatArray,
-    inverse_total: FloatArray,
-    mean: FloatArray,
-    gap: FloatArray,
-    work: FloatArray,
-    sums: FloatArray,
-) -> None:
-    dim, count = len(mean), 0.0
-    for p in range(size):
-        row[p] *= inverse_total[p]
-        count += row[p]
-    sums[dim, dim] += count
-    for i in range(dim):
-        first, offset = 0.0, mean[i]
-        for p in range(size):
-            gap[i, p] = x[i, p] - offset
-            work[p] = row[p] * (x[i, p] - offset)
-            first += work[p]
-        sums[dim, i] += first
-        for j in range(i + 1):
-            second = 0.0
-            for p in range(size):
-                second += work[p] * gap[j, p]
-            sums[i, j] += second
+            k, count = near[slot], 0.0
+            for p in range(_BLOCK):
+                value = base[p] = share[slot, p] * total[p]
+                count += value
+            if count < 1e-3:
+                continue
+            sums[k, dim, dim] += count
+            for i in range(dim):
+                first, offset = 0.0, mean[k, i]
+                for p in range(_BLOCK):
+                    value = gap[i, p] = x[i, p] - offset
+                    work[p] = base[p] * value
+                    first += base[p] * value
+                sums[k, dim, i] += first
+                for j in range(i + 1):
+                    second = 0.0
+                    for p in range(_BLOCK):
+                        second += work[p] * gap[j, p]
+                    sums[k, i, j] += second
 
 
 @njit(**_FAST)
@@ -224,43 +209,61 @@ def soften(
     mean: FloatArray,
     covariance: FloatArray,
     prior: FloatArray,
-    strength: float,
     steps: int,
 ) -> None:
-    """Take steps of EM in place. Each covariance is drawn to its `prior` as by `strength` points.
+    """Take steps of EM in place. Each covariance is drawn to its `prior` as by d more points.
 
     Where exp(floor) outweighs the mixture, a point is left to it and pulls no component.
     """
     dim, n = columns.shape
-    for _ in range(steps):
+    new, turned = np.empty((dim, dim)), np.empty((dim, dim))
+    for step in range(steps):
         sums = np.zeros((len(weight), dim + 1, dim + 1))
-        _sweep(columns, floor, weight, mean, covariance, ROUGH + 0 * strength, floor[:0], sums)
+        _sweep(columns, floor, weight, mean, covariance, ROUGH, floor[:0], sums)
+        white = factors(covariance)
         for k in range(len(weight)):
             count = sums[k, dim, dim] + 1e-9
-            weight[k] = count / n
+            # EM creeps, so steps overshoot, but not while it is far off or about to finish.
+            extra = (
+                _OVERSHOOT if 0 < step < steps - 1 and 0.8 < count / n / weight[k] < 1.25 else 0.0
+            )
+            weight[k] = count / n + extra * (count / n - weight[k])
             for i in range(dim):
-                mean[k, i] += sums[k, dim, i] / count
+                mean[k, i] += (1 + extra) * sums[k, dim, i] / count
                 for j in range(i + 1):
                     scatter = sums[k, i, j] - sums[k, dim, i] * sums[k, dim, j] / count
-                    value = (scatter + strength * prior[k, i, j]) / (max(count - 1, 0) + strength)
+                    scatter += dim * prior[k, i, j]
+                    new[i, j] = new[j, i] = scatter / (max(count - 1, 0) + dim)
+            # new · old⁻¹ · new lies a whole step further on, and is positive definite.
+            for i in range(dim):
+                for j in range(dim):
+                    turned[i, j] = 0.0
+                    for m in range(i + 1):
+                        turned[i, j] += white[k, i, m] * new[m, j]
+            for i in range(dim):
+                for j in range(i + 1):
+                    further = 0.0
+                    for m in range(dim):
+                        further += turned[m, i] * turned[m, j]
+                    value = new[i, j] + extra * (further - new[i, j])
                     covariance[k, i, j] = covariance[k, j, i] = value
 
 
 @njit(**_FAST)
 def inherit(
-    parent: IntArray, count: FloatArray, scatter: FloatArray, root: FloatArray, strength: float
+    parent: IntArray, count: FloatArray, scatter: FloatArray, root: FloatArray
 ) -> FloatArray:
     """Each node's covariance, drawn towards its parent's, which is scaled to the node's size."""
     dim = len(root)
     result = np.empty(scatter.shape)
     for node in range(len(parent)):
         above = parent[node]
-        pull = strength * (count[node] / count[above]) ** min(2 / dim, 1.0) if count[node] else 0.0
+        pull = dim * (count[node] / count[above]) ** min(2 / dim, 1.0) if count[node] else 0.0
         for i in range(dim):
             for j in range(dim):
                 if count[node] == count[above]:
                     result[node, i, j] = result[above, i, j] if node else root[i, j]
                 else:
                     total = scatter[node, i, j] + pull * result[above, i, j]
-                    result[node, i, j] = total / (max(count[node] - 1, 0) + strength)
+                    result[node, i, j] = total / (max(count[node] - 1, 0) + dim)
     return result

@@ -68,8 +68,9 @@ def normalising(column: FloatArray, atoms: FloatArray) -> tuple[Warp, int]:
     rows *= np.sqrt(n / np.diff(levels, prepend=0, append=1))[:, None]
     offsets = rows[:, 0] @ rows / (rows[:, 0] @ rows[:, 0])
     rows -= np.outer(rows[:, 0], offsets)
+    cost = np.log(n) + 3
     norms = np.linalg.norm(rows[:, 2:], axis=0) + 1e-100
-    chosen, weights = _select(rows[:, 2:] / norms, rows[:, 1], np.log(n) + 1)
+    chosen, weights = _select(rows[:, 2:] / norms, rows[:, 1], cost)
     if not chosen.any():
         return IDENTITY, 0
     weights /= norms[chosen]
@@ -90,7 +91,11 @@ def normalising(column: FloatArray, atoms: FloatArray) -> tuple[Warp, int]:
         np.r_[knots[0] - 1, knots, knots[-1] + 1],
         np.r_[z[0] - slopes[0], z, z[-1] + slopes[1]],
     )
-    return Warp(knots, z), int(np.count_nonzero(chosen))
+    warp, size = Warp(knots, z), int(np.count_nonzero(chosen))
+    # Chi-square overrates a chance cluster in a small cell, so the likelihood must agree.
+    z, log_slope = warp.forward(x)
+    gain = 2 * log_slope.sum() + n * np.log(x.var() / z.var())
+    return (warp, size) if gain > size * cost else (IDENTITY, 0)
 
 
 def _select(design: FloatArray, target: FloatArray, cost: float) -> tuple[np.ndarray, FloatArray]:

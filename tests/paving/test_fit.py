@@ -1,0 +1,158 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import unistat as us
+from unistat.datasets.targets import Gaussian, Rosenbrock, l1_error
+from unistat.paving import fit
+from unistat.paving.smooth import normals
+from unistat.paving.smooth.averaged import leaf_order
+
+
+def skewed(n, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.exponential(size=n)
+    return np.column_stack([x, np.sin(2 * x) + 0.3 * rng.standard_t(4, n)])
+
+
+def skewed_logpdf(points):
+    x, y = points.T
+    return -x + stats.t.logpdf(y, 4, np.sin(2 * x), 0.3)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(pd.DataFrame(skewed(1500, 0), columns=["x", "y"]), 0)
+
+
+def test_the_kernel_equals_scipy():
+    rng = np.random.default_rng(0)
+    roots = rng.normal(size=(40, 3, 3)) * rng.uniform(0.02, 1, (40, 1, 1))
+    covariance = roots @ roots.mT + 1e-4 * np.eye(3)
+    mixture = normals.Normals(rng.dirichlet([1] * 40), rng.normal(size=(40, 3)), covariance)
+    points = rng.normal(size=(3001, 3)) * 2
+    points, floor = points[leaf_order(points)], rng.uniform(-90, -3, 3001)
+    terms = [
+        np.log(w) + stats.multivariate_normal(m, c).logpdf(points)
+        for w, m, c in zip(*mixture, strict=True)
+    ]
+    found = normals.log_density(mixture, points.T.copy(), floor)
+    np.testing.assert_allclose(found, logsumexp([*terms, floor], axis=0), atol=1e-8)
+
+
+def test_mass_is_one_and_marginals_and_samples_agree_with_the_density(model):
+    x, y = np.linspace(-1, 12, 1300), np.linspace(-7, 7, 280)
+    heights = model.pdf(np.stack(np.meshgrid(x, y), axis=-1))
+    assert np.trapezoid(np.trapezoid(heights, x), y) == pytest.approx(1, abs=0.006)
+    np.testing.assert_allclose(np.trapezoid(heights, x), model.marginal("y").pdf(y), atol=0.005)
+    assert np.trapezoid(np.trapezoid(heights, x)[:140], y[:140]) == pytest.approx(
+        model.marginal("y").cdf(y[139]), abs=0.005
+    )
+    levels = model.rosenblatt(model.sample(3000, 1))
+    assert min(stats.kstest(r, "uniform").pvalue for r in levels.T) > 0.001
+    assert abs(np.corrcoef(levels.T)[0, 1]) < 0.07
+
+
+def test_quantiles_invert_the_cdf(model):
+    line, p = model.marginal("x"), np.array([0, 1e-9, 0.01, 0.5, 0.999, 1])
+    np.testing.assert_allclose(line.cdf(line.icdf(p)), p, rtol=1e-6)
+
+
+def test_logpdf_is_finite_everywhere_and_the_same_in_any_batch(model):
+    far = [[-1e308, 1e308], [1e308, 0], [-5, 0], [0, 1e30]]
+    points = np.r_[far, skewed(300, 1)]
+    together = model.logpdf(points)
+    assert np.isfinite(together).all()
+    np.testing.assert_allclose(together, [model.logpdf(p) for p in points], atol=1e-9)
+    assert model.logpdf([np.inf, 0]) == -np.inf
+
+
+def test_units_change_nothing(model):
+    scale, shift = np.array([1e-9, 3e7]), np.array([5e-8, -1e9])
+    other, points = fit(skewed(1500, 0) * scale + shift, 0), skewed(200, 2)
+    found = other.logpdf(points * scale + shift) + np.log(scale).sum()
+    np.testing.assert_allclose(found, model.logpdf(points), atol=1e-3)
+
+
+@pytest.mark.parametrize("wild", [40, 1e9, -1e300])
+def test_a_wild_outlier_changes_little(model, wild):
+    other, check = fit(np.r_[skewed(1500, 0), [[1, wild]]], 0), skewed(4000, 3)
+    assert abs(other.logpdf(check).mean() - model.logpdf(check).mean()) < 0.015
+
+
+def test_beats_the_kde_and_matches_the_normal_fit(model):
+    check = skewed(3000, 4)
+    truth = type("Truth", (), {"logpdf": staticmethod(skewed_logpdf)})
+    kde = stats.gaussian_kde(skewed(1500, 0).T)
+    assert l1_error(model.logpdf, truth, check) < 0.6 * l1_error(
+        lambda x: kde.logpdf(x.T), truth, check
+    )
+    points, check = Gaussian(3).sample(3000, 0), Gaussian(3).sample(3000, 1)
+    normal = stats.multivariate_normal(points.mean(axis=0), np.cov(points.T))
+    ours, theirs = (l1_error(m.logpdf, Gaussian(3), check) for m in (fit(points, 0), normal))
+    assert ours < 1.2 * theirs
+
+
+def test_repeated_rows_are_not_mistaken_for_structure():
+    truth = Rosenbrock(2)
+    points, check = truth.sample(300, 0), truth.sample(3000, 1)
+    once, often = (l1_error(fit(np.repeat(points, m, 0), 0).logpdf, truth, check) for m in (1, 8))
+    assert often < 1.5 * once
+
+
+def test_rounded_values_give_the_density_before_rounding():
+    points = Gaussian(2).sample(4000, 0)
+    assert l1_error(fit((points * 2).round() / 2, 0).logpdf, Gaussian(2), points) < 0.08
+
+
+AWKWARD = {
+    "two points": lambda rng: rng.normal(size=(2, 3)),
+    "three in a line": lambda rng: np.array([1.0, 1.0, 2.0]),
+    "ten": lambda rng: rng.random((10, 2)),
+    "wide": lambda rng: rng.normal(size=(15, 60)),
+    "many columns": lambda rng: rng.normal(size=(400, 30)),
+    "collinear": lambda rng: rng.normal(size=(300, 2)) @ [[1, 2, 1], [0, 0, -1]],
+    "binary": lambda rng: rng.integers(0, 2, (300, 3)),
+    "mostly zero": lambda rng: rng.exponential(size=(600, 2)) * (rng.random((600, 2)) < 0.2),
+    "one differs": lambda rng: np.r_[np.zeros((99, 2)), [[1, 1]]],
+    "sentinel": lambda rng: np.where(rng.random((600, 2)) < 0.05, -1e12, rng.normal(size=(600, 2))),
+    "heavy": lambda rng: rng.standard_cauchy((600, 2)) ** 5,
+    "decades": lambda rng: 10 ** rng.uniform(-200, 200, (300, 2)),
+    "huge": lambda rng: rng.uniform(-1, 1, (100, 2)) * 1.7e308,
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_samples_give_a_density(case):
+    points = AWKWARD[case](np.random.default_rng(0))
+    model = fit(points, 0)
+    assert np.isfinite(model.logpdf(points)).all()
+    assert sum(p.normals.weight.sum() for p in model.parts) + model.background == pytest.approx(1)
+    levels = model.rosenblatt(model.sample(400, 0))
+    assert stats.kstest(levels[:, -1], "uniform").pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [([[1, 2]], "at least 2"), ([[1, 2], [1, 3]], "'x1' is constant"), ([1, 2, np.nan], "missing")],
+)
+def test_bad_input_is_refused(points, message):
+    with pytest.raises(ValueError, match=message):
+        fit(points)
+
+
+def test_saving_pickling_and_refitting(model, tmp_path):
+    model.save(tmp_path / "model")
+    points = skewed(1500, 0)
+    for copy in (
+        us.load(tmp_path / "model"),
+        pickle.loads(pickle.dumps(model)),
+        model.refit(points, 0),
+    ):
+        np.testing.assert_array_equal(copy.logpdf(points), model.logpdf(points))
+        assert copy.fitted_to(points)
+        assert copy.labels == ("x", "y")

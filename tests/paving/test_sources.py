@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import unistat as us
+from unistat.paving import massive
+
+POINTS = np.random.default_rng(0).standard_t(3, (6000, 3)).astype(np.float32)
+
+
+def mapped(folder, mode):
+    np.save(folder / "points.npy", POINTS)
+    return np.load(folder / "points.npy", mmap_mode=mode)
+
+
+def from_csv(folder):
+    pd.DataFrame(POINTS.astype(float)).to_csv(folder / "points.csv", index=False)
+    return lambda: pd.read_csv(folder / "points.csv", chunksize=2500, float_precision="round_trip")
+
+
+class Chunks:
+    def __iter__(self):
+        yield from (POINTS[:0], POINTS[:10], POINTS[10:])
+
+
+SOURCES = {
+    "dask": lambda _: pytest.importorskip("dask.array").from_array(POINTS, chunks=(2500, 2)),
+    "memmap": lambda folder: mapped(folder, "r"),
+    "csv": from_csv,
+    "iterable": lambda _: Chunks(),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_each_source_gives_the_histogram_of_the_array(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(massive, "SAMPLE_VALUES", 3000)
+    expected = us.paving.histogram(POINTS)
+    h = us.paving.histogram(SOURCES[kind](tmp_path))
+    assert (h.paving, h.max_count) == (expected.paving, expected.max_count)
+    np.testing.assert_array_equal(h.tree.count, expected.tree.count)
+    np.testing.assert_allclose(h.covariances, expected.covariances, atol=1e-9)
+    assert h.fitted_to(POINTS.astype(float))
+    h.save(tmp_path / "h")
+    assert us.paving.l1_distance(us.load(tmp_path / "h"), expected) == 0
+
+
+@pytest.mark.parametrize("mode", ["c", "r+"])
+def test_a_map_keeps_its_unsaved_edits(tmp_path, mode):
+    points = mapped(tmp_path, mode)
+    points[0] = 1000
+    assert (us.paving.histogram(points, 50).box[:, 1] == 1000).all()
+    assert (points[0] == 1000).all()
+
+
+def test_chunks_that_cannot_be_read_again_are_refused():
+    with pytest.raises(TypeError, match="only once"):
+        us.paving.histogram(iter([POINTS]))
+    rng, spent = np.random.default_rng(0), iter([POINTS])
+    for source in (lambda: [rng.random((50, 2))], lambda: spent):
+        with pytest.raises(ValueError, match="changed between"):
+            us.paving.histogram(source, 5)
+
+
+def test_a_histogram_imports_no_heavy_library():
+    code = "import sys, unistat; unistat.paving.histogram([1, 2, 4], 1); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"dask", "pandas", "matplotlib", "scipy.stats"}.isdisjoint(loaded)

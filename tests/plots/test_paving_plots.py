@@ -1,0 +1,52 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import unistat as us
+
+draw = us.plots.paving
+NAMES = ["$a^$", "b", "c", "d"]
+
+
+@pytest.fixture(autouse=True)
+def _close():
+    yield
+    plt.close("all")
+
+
+def sample(dim):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(200, dim)), columns=NAMES[:dim])
+
+
+@pytest.mark.parametrize("dim", [1, 2, 4])
+@pytest.mark.parametrize("estimator", [us.paving.histogram, us.paving.fit])
+def test_densities_draw_with_their_labels_as_text(estimator, dim):
+    ax = estimator(sample(dim)).plot()
+    ax.figure.canvas.draw()
+    assert (ax.get_xlabel(), ax.get_ylabel()) == (r"\$a^\$", "density" if dim == 1 else "b")
+
+
+def test_a_map_colours_each_occupied_leaf_by_its_density():
+    h = us.paving.histogram(sample(2), 5)
+    heights = h.leaves().query("count > 0")["density"]
+    np.testing.assert_allclose(h.plot().collections[0].get_array(), np.sort(heights))
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_boxes_regions_and_trees(dim):
+    h = us.paving.histogram(sample(dim), max_leaves=5)
+    ax = h.region(0.5).plot(h.paving.plot())
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.texts] == h.paving.leaf_names
+    assert "200" in [text.get_text() for text in draw.tree(h).texts]
+
+
+def test_surfaces_and_differences():
+    a, b = (us.paving.histogram(sample(2)[rows], 9, [(-5, 5)] * 2) for rows in np.s_[:50, :])
+    assert draw.surface(a).get_zlim()[1] == pytest.approx(a.leaves()["density"].max())
+    patches = draw.difference(a, b).collections[0]
+    areas = [np.ptp(path.vertices, axis=0).prod() for path in patches.get_paths()]
+    assert np.dot(patches.get_array(), areas) == pytest.approx(150)
+    with pytest.raises(ValueError, match="projection"):
+        draw.surface(a, plt.figure().add_subplot())

@@ -1,0 +1,31 @@
+"""Real points in space. Each folder under data/ gives its source, credit and licence."""
+
+import pandas as pd
+
+from unistat.core.files import bundled
+
+
+def _read(name: str) -> pd.DataFrame:
+    frame = pd.read_csv(bundled("data") / name / f"{name}.csv")
+    return frame.assign(time=pd.to_datetime(frame["time"], utc=True))
+
+
+def earthquakes() -> pd.DataFrame:
+    """New Zealand's earthquakes of magnitude 3 or more, from November 2014 to February 2017.
+
+    Depth is in kilometres. Longitude is as GeoNet gives it, negative east of the date line, so
+    take it modulo 360 to keep neighbours together.
+
+    >>> list(earthquakes())
+    ['time', 'longitude', 'latitude', 'depth', 'magnitude']
+    """
+    return _read("earthquakes")
+
+
+def flights() -> pd.DataFrame:
+    """Positions, about a minute apart, of some flights to and from Los Angeles on 10 July 2013.
+
+    >>> list(flights())
+    ['flight', 'callsign', 'time', 'longitude', 'latitude', 'origin', 'destination']
+    """
+    return _read("flights")
