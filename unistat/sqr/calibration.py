@@ -22,7 +22,7 @@ TAIL_PROBABILITIES = np.r_[
 SMALLEST_P = 1e-300
 
 _SHARES = np.array(list(WEIGHTS.values())) / sum(WEIGHTS.values())
-_FIRST_ROUND = 199
+FIRST_ROUND = 199
 _UNREMARKABLE = 0.2, 0.05
 
 
@@ -90,12 +90,12 @@ def by_resampling(
 
     A sample that is plainly unremarkable after the first round needs no second.
     """
-    pool = np.vstack([statistics, replicate(min(resamples, _FIRST_ROUND))])
+    pool = np.vstack([statistics, replicate(min(resamples, FIRST_ROUND))])
     verdict = _rank_first(pool)
     plain = verdict.pvalue > _UNREMARKABLE[0] and verdict.too_good > _UNREMARKABLE[1]
-    if plain or resamples <= _FIRST_ROUND:
+    if plain or resamples <= FIRST_ROUND:
         return verdict
-    return _rank_first(np.vstack([pool, replicate(resamples - _FIRST_ROUND)]))
+    return _rank_first(np.vstack([pool, replicate(resamples - FIRST_ROUND)]))
 
 
 def _rank_first(pool: FloatArray) -> Verdict:

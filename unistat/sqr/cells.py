@@ -10,7 +10,7 @@ from numba import njit
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr import components
-from unistat.sqr.calibration import SMALLEST_P, Verdict, by_resampling
+from unistat.sqr.calibration import FIRST_ROUND, SMALLEST_P, Verdict, by_resampling
 from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
 from unistat.sqr.order import tail_dense
@@ -52,12 +52,14 @@ class Cells:
         # A seed that all samples shared would turn its Monte Carlo error into a bias in size.
         rng = np.random.default_rng(np.r_[below, self.other].astype(np.uint32))
         draw = self._permuted if self.other else self._multinomial
+        bound = self._bound(below)
+        settled = bound < 1 / (resamples + 1)
         verdict = by_resampling(
-            self.statistics(below[:, None])[0], self._replicator(draw, rng), resamples
+            self.statistics(below[:, None])[0],
+            self._replicator(draw, rng),
+            min(resamples, FIRST_ROUND) if settled else resamples,
         )
-        if verdict.pvalue * (verdict.resamples + 1) > 1.5:
-            return verdict
-        return verdict._replace(pvalue=min(verdict.pvalue, self._bound(below)))
+        return verdict._replace(pvalue=bound) if settled else verdict
 
     def _replicator(
         self, draw: Callable[[np.random.Generator, int], IntArray], rng: np.random.Generator

@@ -84,7 +84,7 @@ def moment_scores(r: FloatArray, ranks: FloatArray, n: int) -> tuple[float, floa
         square = z_squared(r[i], ranks[i], n)
         second += square
         fourth += square * square
-    return second / len(r), (fourth / len(r)) ** 0.25
+    return second / len(r), np.sqrt(np.sqrt(fourth / len(r)))
 
 
 @njit(**VECTORISED)
@@ -111,16 +111,24 @@ def power_score(r: FloatArray, ranks: FloatArray, n: int, p: float, weights: Flo
     return np.sqrt(top) * total ** (1 / p)
 
 
-@njit(**VECTORISED)
+@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 def mean_log_spacing(block: FloatArray) -> float:
     """The mean logarithm of the gaps between sorted values."""
-    total = 0.0
-    for i in range(len(block) - 1):
-        total += log(block[i + 1] - block[i])
-    return total / (len(block) - 1)
+    gaps = len(block) - 1
+    total, product = 0.0, block[gaps] - block[gaps - 1] if gaps % 2 else 1.0
+    for i in range(0, gaps - 1, 2):
+        one, other = block[i + 1] - block[i], block[i + 2] - block[i + 1]
+        # One logarithm serves many gaps, until their product would underflow.
+        if one * other < 1e-100 or product < 1e-200:
+            total += log(product) + log(one) + log(other)
+            product = 1.0
+        else:
+            product *= one * other
+    total += log(product)
+    return total / gaps
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def rms_log_ratio(r: FloatArray, starts: IntArray, block: int) -> float:
     """RMSLR. The mean square over all pairs of blocks is twice the variance of the blocks."""
     mean = squares = 0.0
@@ -140,39 +148,40 @@ def composite(z_var: float, z_4: float, z_rmslr: float) -> float:
     return abs(z_var + 0.666) + (max(2.5, abs(z_4), abs(z_rmslr)) - 2.5)
 
 
-@njit(cache=True, nogil=True)
-def _fill(r: FloatArray, plan: Plan, wanted: int, out: FloatArray) -> None:
-    """Write the scores whose codes are set bits of `wanted`, and any that come free with them."""
+@njit(cache=True, nogil=True, error_model="numpy")
+def score_rows(r: FloatArray, plan: Plan, wanted: int) -> FloatArray:
+    """A row of scores, by code, for each row of r.
+
+    Only those whose codes are set bits of `wanted` have a meaning.
+    """
+    n, ranks, starts, block, power, mean, sd = plan
+    out = np.zeros((len(r), CS + 1))
     if wanted & (1 << AD | 1 << LL):
-        out[AD], out[LL] = log_scores(r, plan.ranks, plan.n)
+        for i in range(len(r)):
+            out[i, AD], out[i, LL] = log_scores(r[i], ranks, n)
     if wanted & (1 << VAR | 1 << S4 | 1 << CS):
-        out[VAR], out[S4] = moment_scores(r, plan.ranks, plan.n)
+        for i in range(len(r)):
+            out[i, VAR], out[i, S4] = moment_scores(r[i], ranks, n)
     if wanted & 1 << S_HALF:
-        out[S_HALF] = root_score(r, plan.ranks, plan.n)
+        for i in range(len(r)):
+            out[i, S_HALF] = root_score(r[i], ranks, n)
     if wanted & (1 << RMSLR | 1 << CS):
-        out[RMSLR] = rms_log_ratio(r, plan.starts, plan.block)
+        for i in range(len(r)):
+            out[i, RMSLR] = rms_log_ratio(r[i], starts, block)
     if wanted & 1 << S_P:
-        out[S_P] = power_score(r, plan.ranks, plan.n, plan.power, plan.ranks[:0])
-    for code in range(CS):
-        out[code] = (out[code] - plan.mean[code]) / plan.sd[code]
-    out[CS] = composite(out[VAR], out[S4], out[RMSLR])
+        for i in range(len(r)):
+            out[i, S_P] = power_score(r[i], ranks, n, power, ranks[:0])
+    for i in range(len(r)):
+        for code in range(CS):
+            out[i, code] = (out[i, code] - mean[code]) / sd[code]
+        out[i, CS] = composite(out[i, VAR], out[i, S4], out[i, RMSLR])
+    return out
 
 
 @njit(cache=True, nogil=True)
 def standard_score(r: FloatArray, plan: Plan, code: int) -> float:
     """One signed, standardised score of the sorted values at the plan's ranks."""
-    out = np.zeros(CS + 1)
-    _fill(r, plan, 1 << code, out)
-    return out[code]
-
-
-@njit(cache=True, nogil=True)
-def score_rows(r: FloatArray, plan: Plan, wanted: int) -> FloatArray:
-    """A row of scores, by code, for each row of r. Only the `wanted` ones have a meaning."""
-    out = np.zeros((len(r), CS + 1))
-    for i in range(len(r)):
-        _fill(r[i], plan, wanted, out[i])
-    return out
+    return score_rows(r.reshape((1, len(r))), plan, 1 << code)[0, code]
 
 
 @njit(cache=True, nogil=True)
