@@ -231,7 +231,10 @@ us.lab.table(
 )
 
 # %% [markdown]
-# Those decoys are hard ones. The paper's rule says that an *easy* decoy, with
+# CS is the worst of the three at over-fitting in small samples. An over-fitted $Z_{VAR}$ is close to
+# CS's baseline of $-0.666$, and RMSLR has too few blocks to make up for that.
+#
+# The other decoys are hard ones. The paper's rule says that an *easy* decoy, with
 # $\max\lvert\Delta\rvert = 1 / \sqrt{1000}$, should start to show at about 1,000 points.
 
 # %%
@@ -277,7 +280,7 @@ us.lab.claim(
 
 # %%
 areas = ours[ours.index.isin(sizes, level="n")].unstack("score")
-defaults = {**FITS, "amplitude": None, "sizes": [5000, 20000, 100000]}
+as_in_table_2 = settings == FITS and amplitude is None and sizes == [5000, 20000, 100000]
 for first, second in [("AD", "LL"), ("AD", "VAR"), ("LL", "VAR")]:
     # Two curves are alike if the area between them is small.
     levels = np.linspace(0, 1, 201)[1:-1]
@@ -296,7 +299,7 @@ for first, second in [("AD", "LL"), ("AD", "VAR"), ("LL", "VAR")]:
         reproduced=max(between),
         se=areas.se[first].max() * trusted,
         relation="<",
-        holds_for=defaults,
+        holds_for={"as_in_table_2": True},
     )
 
 lead = areas.auc["CS"] - areas.auc[["VAR", "S4"]].max(axis=1)
@@ -307,7 +310,7 @@ us.lab.claim(
     reproduced=lead.mean(),
     se=(areas.se["CS"] + areas.se["VAR"]).mean() * trusted,
     relation=">",
-    holds_for=defaults,
+    holds_for={"as_in_table_2": True},
 )
 
 # %% [markdown]
