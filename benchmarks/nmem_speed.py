@@ -82,14 +82,15 @@ def main() -> int:
     print("| stop | n | truths | our ms | their ms | time ratio | worst ratio | error ratio |")
     print("| --- " * 8 + "|")
     for (stop, n), part in found.groupby(["stop", "n"], sort=False):
-        mean = part[["ours", "theirs", "ratio", "error"]].agg(stats.gmean)
+        mean = part[["ours", "theirs", "ratio"]].agg(stats.gmean)
         worst = part.loc[part["ratio"].idxmax()]
         print(
             f"| {stop} | {n:,} | {len(part)} | {1000 * mean['ours']:.1f} "
             f"| {1000 * mean['theirs']:.0f} | {mean['ratio']:.3f} "
-            f"| {worst['ratio']:.2f} ({worst['truth']}) | {mean['error']:.2f} |"
+            f"| {worst['ratio']:.2f} ({worst['truth']}) | {part['error'].median():.2f} |"
         )
-    print("\nTimes and ratios are geometric means over the truths; a ratio is ours over theirs.")
+    print("\nA ratio is ours over theirs. Over the truths, times take the geometric mean, and")
+    print("errors (total variation) the median.")
     return int(found.query("stop == 'default'")["ratio"].max() > 0.5)
 
 

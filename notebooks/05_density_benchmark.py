@@ -65,7 +65,9 @@ peer_trials: int = 1  # paper profile: 2
 # %%
 SCORES = ["AD", "LL", "VAR", "S4", "CS"]
 PAPER_SIZES = [10, 50, 100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000, 1_000_000]
-names = distributions or list(benchmark.TRUTHS)
+names = list(dict.fromkeys(distributions or benchmark.TRUTHS))
+if unknown := set(names) - set(benchmark.TRUTHS):
+    raise ValueError(f"unknown distributions {sorted(unknown)}; use {', '.join(benchmark.TRUTHS)}")
 
 fig, axes = plt.subplots(7, 4, figsize=(11, 11))
 rng = np.random.default_rng(seed)
@@ -191,14 +193,16 @@ def slope(curve):
 
 def findings(samples):
     failures, passes, means = summarise(samples)
-    by_size, rates = means.groupby("n").mean(), failures.mean()
-    seconds, log_kl = means["seconds"].mean(), np.log10(by_size["kl"])
+    rates = failures.groupby("n").mean()
+    ranges = rates.expanding().mean()
+    best = ranges[["S4", "LL"]].max(axis=1)
+    seconds, log_kl = means["seconds"].mean(), np.log10(means["kl"].groupby("n").mean())
     return pd.Series(
         {
             "failures": failures.query("n < 1e6").mean(axis=None),
-            "rise": slope(failures.groupby("n").mean().mean(axis=1)),
-            "fewest": rates[["S4", "LL"]].max() - rates[["AD", "VAR", "CS"]].min(),
-            "beat VAR": rates[["S4", "LL"]].max() - rates["VAR"],
+            "rise": slope(rates.mean(axis=1)),
+            "fewest": (best - ranges[["AD", "VAR", "CS"]].min(axis=1)).max(),
+            "beat VAR": (best - ranges["VAR"]).iloc[-1],
             "passing": 275 * passes.mean(),
             "fastest": seconds["S4"] / seconds.drop("S4").min(),
             "lowest KL": 10 ** (log_kl["AD"].mean() - log_kl.mean().drop("AD").min()),
@@ -229,6 +233,9 @@ effort = f"{trials_at(min(sizes))} trials at the smallest size and {fewest_trial
 
 def compare_scores(curves, sets, label, across, axes, *, scale="linear"):
     """Each score against the sample size, beside box plots over the test sets."""
+    if sets.empty:
+        axes[0].set_title("No test set passes the filter")
+        return
     for ax in axes:
         ax.set_yscale(scale)
     sns.lineplot(curves, ax=axes[0], palette=palette, markers=True, dashes=False)
@@ -272,7 +279,7 @@ us.lab.claim(
     holds_for=trend,
 )
 us.lab.claim(
-    "S4 and LL fail less than VAR: the higher of their rates, less VAR's",
+    "S4 and LL fail less than VAR overall: the higher of their rates, less VAR's",
     source="Figure 11",
     published=0,
     relation="<",
@@ -281,8 +288,8 @@ us.lab.claim(
     holds_for=whole,
 )
 us.lab.claim(
-    "S4 and LL fail least: the higher of their rates, less the lowest other",
-    source="Figure 11",
+    "S4 and LL fail least in every range of sizes: their worst excess over another score",
+    source="Figure 11a",
     published=0,
     relation="<",
     reproduced=found["fewest"],
@@ -317,9 +324,12 @@ us.lab.claim(
 # %% [markdown]
 # ### Why the ranking differs
 #
-# The paper finds that AD fails more often than LL. But AD and LL are the same sum of logarithms,
-# with weights $2k - 1$ and $2k - 2$ on the $k$-th point, so no search that follows the paper's
-# description can tell them apart beyond small samples. They fail on the same samples:
+# The paper finds that S4 and LL fail least in every range of sizes. Over all 11 sizes we find VAR
+# clearly worst and the other four about level, for two reasons.
+#
+# First, AD and LL are the same sum of logarithms, with weights $2k - 1$ and $2k - 2$ on the $k$-th
+# point, so a search that follows the paper's description can hardly tell them apart. They fail on
+# nearly the same samples:
 
 # %%
 failed = samples["failed"].astype(bool)
@@ -331,9 +341,9 @@ us.lab.table(
 )
 
 # %% [markdown]
-# S4 fails least at the largest sizes, but more often than LL at small ones, where nearly all
-# failures are on stable laws. The cause is the *stall rule*, which the paper does not mention: the
-# authors' program gives up after 7 rounds of search that together gain less than 10%. A fourth
+# Second, S4 fails least at the largest sizes, but more often than LL at small ones, where nearly
+# all failures are on stable laws. The cause is the *stall rule*, which the paper does not mention:
+# the authors' program gives up after 7 rounds of search that together gain less than 10%. A fourth
 # power is ruled by its few worst points, so it stays level until there are enough multipliers to
 # reach them, and S4 is given up early. Switch the rule off, judge both scores by VAR, and most of
 # the gap closes.
@@ -407,8 +417,8 @@ us.lab.claim(
 # AD again matches its twin LL, and at middling sizes it does beat VAR and S4. It is CS that does
 # better. KL compares densities, while the other four scores see only the cdf, which a ripple or a
 # misplaced tail hardly moves. CS alone has a term, RMSLR, that compares the spacings between
-# points, and so the density itself. The table shows CS ending with the smallest RMSLR where it has
-# the smallest KL.
+# points, and so the density itself. From 500 to 10,000 points, where its lead is plainest, CS also
+# ends with much the smallest RMSLR.
 
 # %%
 kept = runs[~runs["failed"]].join(passes.rename("passes"), on=["distribution", "n"]).query("passes")
@@ -496,6 +506,7 @@ others = {
 }
 peers = run(nmems | others, names, peer_sizes, peer_trials, resolution=2000)
 peers["seconds"] += peers["evaluation"]
+peers["tv"] = peers["tv"].clip(lower=1 / 2000)  # 2,000 points resolve nothing smaller
 each = peers.groupby(["n", "estimator", "distribution"], sort=False)[["failed", *MEASURES]].mean()
 groups = each.groupby(["n", "estimator"], sort=False)
 overall = pd.DataFrame(
@@ -547,8 +558,8 @@ us.lab.table(
 #
 # At the paper's scale:
 #
-# - NMEM fails on about a tenth of the runs, more often as $n$ grows, and mostly on stable laws,
-#   whose sharp peaks and long tails no polynomial of 200 terms can follow.
+# - NMEM fails on about a tenth of the runs. The stable laws go first, since 200 terms cannot follow
+#   their sharp peaks and long tails, and at a million points about half of all runs fail.
 # - S4 is the score to use on large samples: it is the fastest, fails least there, and needs far
 #   fewer multipliers than VAR. On small samples with heavy tails the stall rule makes it fail more
 #   often than AD and LL.

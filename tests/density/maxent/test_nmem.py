@@ -9,8 +9,9 @@ from scipy import integrate
 
 import unistat as us
 from tests.naive import nmem as naive
-from unistat.datasets.distributions import TRUTHS, draw, total_variation
+from unistat.datasets.distributions import TRUTHS, draw, kl_divergence, total_variation
 from unistat.density import nmem
+from unistat.density.maxent import stages
 
 SCORES = ["AD", "LL", "VAR", "S4", "CS"]
 
@@ -99,6 +100,17 @@ def test_the_verdict_is_that_of_the_returned_density(truth, n, score):
     assert (fit.n, fit.n_outliers) == (n, n - len(kept(fit, x)))
     assert fit.converged or truth not in ("normal", "beta-right")
     assert fit.failed == (truth == "stable-fifth") or truth == "burr"
+
+
+def test_cs_has_a_lower_kl_than_ad_only_with_its_spacings_term(monkeypatch):
+    def mean_kl(score):
+        names = [name for name in TRUTHS if "stable" not in name]
+        fits = [(name, nmem(draw(name, 5000, t), score, t)) for name in names for t in range(3)]
+        return np.mean([kl_divergence(TRUTHS[name], fit, zeros="condition") for name, fit in fits])
+
+    with_term, ad = mean_kl("CS"), mean_kl("AD")
+    monkeypatch.setattr(stages, "_spacings", lambda *_: stages._NO_SPACINGS)
+    assert with_term < ad < mean_kl("CS")
 
 
 def test_a_search_that_runs_out_of_multipliers_says_so():
