@@ -61,6 +61,7 @@ CASES: dict[str, tuple[Case, int]] = {
     ),
     "fitted normal, to 0.1, n = 100": (fitted(NORMAL, 100, lambda x: stats.norm, 1), 1000),
     "fitted exponential family, n = 50": (fitted(stats.expon(), 50, lambda x: stats.expon), 2000),
+    "fitted default density, n = 100": (fitted(stats.gamma(3), 100, us.density.fit), 400),
     "fitted Poisson, n = 100": (
         fitted(stats.poisson(3), 100, lambda x: stats.poisson(x.mean())),
         500,

@@ -231,7 +231,7 @@ us.lab.table(
 )
 
 # %% [markdown]
-# CS is the worst of the three at over-fitting in small samples. An over-fitted $Z_{VAR}$ is close to
+# CS is the worst of the three at over-fitting in small samples. An over-fitted $Z_{VAR}$ is near
 # CS's baseline of $-0.666$, and RMSLR has too few blocks to make up for that.
 #
 # The other decoys are hard ones. The paper's rule says that an *easy* decoy, with

@@ -55,7 +55,7 @@ def test_the_bound_is_above_the_exact_probability():
 
 def test_resampled_p_values_are_exact():
     pool = np.random.default_rng(0).exponential(size=(40, components.COUNT))
-    p = [calibration._rank_first(np.roll(pool, shift, axis=0)).pvalue for shift in range(40)]
+    p = [calibration.rank_first(np.roll(pool, shift, axis=0)).pvalue for shift in range(40)]
     assert_allclose(sorted(p), np.arange(1, 41) / 40)
 
 

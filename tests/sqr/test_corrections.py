@@ -69,3 +69,8 @@ def test_the_command_regenerates_the_shipped_tables(tmp_path):
             # A table that is stale for even one statistic shows in that statistic's median.
             gaps = (new - shipped)["0.5"]
             assert gaps.groupby(level=-1).mean().abs().max() < (0.1 if name == "fit" else 0.4)
+
+
+def test_rmslr_is_standard_in_a_partition_with_uneven_gaps():
+    z = us.sqr.null_scores(1500, 40_000, ["RMSLR"], partition=1025, rng=0)["RMSLR"]
+    assert (z.mean(), z.std()) == pytest.approx((0, 1), abs=0.015)

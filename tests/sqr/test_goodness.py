@@ -235,7 +235,8 @@ def test_two_sample_at_the_extremes(rng):
     assert 0 < us.sqr.two_sample(x, x + 100).pvalue < 1e-100
     assert us.sqr.two_sample(x, x).pvalue > 0.9 > 0.001 > us.sqr.two_sample(x, x).too_good_pvalue
     assert us.sqr.two_sample([1, 1], [1]).pvalue == 1
-    assert us.sqr.two_sample([1, 2, 3], [4, 5, 6]).pvalue == pytest.approx(2 / 20, abs=0.025)
+    assert us.sqr.two_sample([1, 2, 3], [4, 5, 6]).pvalue == 2 / 20
+    assert us.sqr.two_sample([0] * 4, [1] * 4).pvalue == 2 / 70
 
 
 def test_two_sample_finds_a_bump(rng):

@@ -91,14 +91,14 @@ def by_resampling(
     A sample that is plainly unremarkable after the first round needs no second.
     """
     pool = np.vstack([statistics, replicate(min(resamples, FIRST_ROUND))])
-    verdict = _rank_first(pool)
+    verdict = rank_first(pool)
     plain = verdict.pvalue > _UNREMARKABLE[0] and verdict.too_good > _UNREMARKABLE[1]
     if plain or resamples <= FIRST_ROUND:
         return verdict
-    return _rank_first(np.vstack([pool, replicate(resamples - FIRST_ROUND)]))
+    return rank_first(np.vstack([pool, replicate(resamples - FIRST_ROUND)]))
 
 
-def _rank_first(pool: FloatArray) -> Verdict:
+def rank_first(pool: FloatArray) -> Verdict:
     """Rank the first row among all. Every row is treated alike, which makes the p-value exact."""
     rows = len(pool)
     # Equal counts give equal statistics, but for rounding, and must count as ties.

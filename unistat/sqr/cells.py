@@ -1,5 +1,6 @@
 """Tests on counts in cells: for discrete models, coarse data and two samples."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from numba import njit
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr import components
-from unistat.sqr.calibration import FIRST_ROUND, SMALLEST_P, Verdict, by_resampling
+from unistat.sqr.calibration import FIRST_ROUND, SMALLEST_P, Verdict, by_resampling, rank_first
 from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
 from unistat.sqr.order import tail_dense
@@ -49,6 +50,9 @@ class Cells:
 
     def test(self, below: IntArray, resamples: int) -> Verdict:
         """Judge observed counts against counts drawn under the null hypothesis."""
+        total = self.n + self.other
+        if self.other and total <= resamples and math.comb(total, self.n) <= resamples + 1:
+            return rank_first(self.statistics(self._every_split(below)))
         # A seed that all samples shared would turn its Monte Carlo error into a bias in size.
         rng = np.random.default_rng(np.r_[below, self.other].astype(np.uint32))
         draw = self._permuted if self.other else self._multinomial
@@ -69,6 +73,13 @@ class Cells:
             return np.vstack([self.statistics(draw(rng, size)) for size in sizes])
 
         return replicate
+
+    def _every_split(self, below: IntArray) -> IntArray:
+        """The counts of all splits of the pooled points, the observed one first."""
+        total = self.n + self.other
+        chosen = np.array(list(itertools.combinations(range(total), self.n)))
+        splits = (chosen < np.rint(self.cuts * total)[:, None, None]).sum(axis=2)
+        return np.roll(splits, -(splits == below[:, None]).all(axis=0).argmax(), axis=1)
 
     def _multinomial(self, rng: np.random.Generator, count: int) -> IntArray:
         return _accumulated(rng.multinomial(self.n, np.diff(self.cuts), count))

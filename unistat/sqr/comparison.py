@@ -30,7 +30,7 @@ class TwoSample:
     too_good_pvalue: float
     """The probability that two independent samples agree at least this closely."""
     resamples: int
-    """How many random splits of the pooled sample the p-value rests on."""
+    """How many other splits of the pooled sample the p-value rests on."""
     components: dict[str, float]
     """The p-value of each statistic that the test combines, taken alone."""
     labels: tuple[str, str]
@@ -71,7 +71,7 @@ class TwoSample:
         if self.too_good_pvalue < LEVEL:
             notes.append(f"they agree more than chance allows (p = {self.too_good_pvalue:.2g})")
         title = f"{first} (n = {len(self._x):,}) against {second} (n = {len(self._y):,})"
-        how = f"{self.resamples:,} random splits of the pooled sample."
+        how = f"Compared with {self.resamples:,} other splits of the pooled sample."
         return report(title, self.statistic, self.pvalue, how, notes)
 
 
@@ -81,8 +81,9 @@ def two_sample(
     """Test whether two independent samples come from the same distribution.
 
     The statistics of `goodness_of_fit` are taken on the pooled ranks, and calibrated by up to
-    `resamples` permutations of counts, so the size is right for any ties and sizes. The same
-    input, in either order, always gives the same p-value. Takes O(n log n) time.
+    `resamples` permutations of counts, or all of them if there are fewer, so the size is right for
+    any ties and sizes. The same input, in either order, always gives the same p-value.
+    Takes O(n log n) time.
 
     Examples
     --------

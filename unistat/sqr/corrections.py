@@ -123,6 +123,14 @@ def chi_approximation(n: int, size: int) -> tuple[float, float]:
     count, spacings = len(plan.starts), plan.block - 1
     variance = log_spacing_cumulant(2, plan.ranks)
     kurtosis = log_spacing_cumulant(4, plan.ranks) / variance**2 / spacings
+    if size < n:
+        from scipy.special import digamma
+
+        # A partition's gaps come in two widths, and some blocks have one more of the wider.
+        sums = np.r_[0, np.cumsum(digamma(np.diff(plan.ranks)))]
+        variance += (
+            float(np.var(sums[plan.starts + spacings] - sums[plan.starts], ddof=1)) / spacings
+        )
     half = 1 / (2 / (count - 1) + kurtosis / count)
     mean = math.exp(math.lgamma(half + 0.5) - math.lgamma(half)) / math.sqrt(half)
     scale = math.sqrt(2 * variance / spacings)

@@ -153,7 +153,7 @@ def as_model(model: Any) -> Model:
         name = getattr(model, "name", getattr(model, "__name__", "it"))
         raise TypeError(f"model is a whole family; give it parameters, as in {name}(...)")
     if hasattr(model, "cdf"):
-        if np.size(model.cdf(np.zeros(1))) != 1:
+        if type(model).__module__.startswith("scipy.") and np.size(model.support()[0]) != 1:
             raise ValueError("model must be one distribution, but has arrays as parameters")
         discrete = _is_discrete(model)
         icdf = getattr(model, "icdf", getattr(model, "ppf", None))

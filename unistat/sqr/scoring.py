@@ -22,6 +22,7 @@ Score: TypeAlias = str | Callable[[FloatArray], float]
 
 SCORES = tuple(kernels.CODES)
 _CHUNK = 1 << 16
+_LARGEST_CACHED = 1 << 18
 
 
 def score(
@@ -77,7 +78,7 @@ def scores(
     """Several scores by name, sharing their work: by default all of `SCORES`. See `score`."""
     values = _as_batch(r)
     n = values.shape[-1]
-    size = n if partition is None else partition
+    size = n if partition is None else as_count(partition, "partition")
     if names is None:
         names = [name for name in SCORES if standardize or name != "CS"]
     asked = label_scores(names)
@@ -88,8 +89,9 @@ def scores(
     for key, (_, code, power) in codes.items():
         groups[power if code == kernels.S_P else powers[0]].append(key)
     source = as_choice(corrections, "corrections", ("fitted", "published"))
+    build = _plan if size <= _LARGEST_CACHED else _plan.__wrapped__
     plans = [
-        (keys, _plan(n, size, tuple(keys), source if standardize else None))
+        (keys, build(n, size, tuple(keys), source if standardize else None))
         for keys in groups.values()
     ]
 
