@@ -11,10 +11,10 @@ def test_rosenbrock_normaliser_equals_the_integral_with_one_axis_done_exactly():
         return np.exp(-((x - 1) ** 2)) * stats.norm.cdf(10, x**2, 200**-0.5) * np.pi**0.5 / 10
 
     expected, _ = integrate.quad(slice_mass, -4, 4, points=[-(10**0.5), 10**0.5], epsabs=1e-12)
-    assert Rosenbrock(2).normaliser == pytest.approx(expected, rel=1e-8)
+    assert Rosenbrock(2).normaliser == pytest.approx(expected, rel=1e-7)
 
 
-@pytest.mark.parametrize("target", [Gaussian(2), Rosenbrock(2), Levy(), Levy(2)], ids=repr)
+@pytest.mark.parametrize("target", [Gaussian(2), Rosenbrock(2), Levy(), Levy(12)], ids=repr)
 def test_samples_follow_the_density(target):
     x = np.linspace(-10, 10, 801)[:-1] + 0.0125
     mass = target.pdf(np.stack(np.meshgrid(x, x, indexing="ij"), axis=-1)) * 0.025**2

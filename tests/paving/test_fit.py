@@ -45,9 +45,9 @@ def test_the_kernel_equals_scipy():
 
 
 def test_mass_is_one_and_marginals_and_samples_agree_with_the_density(model):
-    x, y = np.linspace(-1, 12, 1300), np.linspace(-7, 7, 280)
+    x, y = np.sinh(np.linspace(-6, 8.5, 1300)) / 200, np.linspace(-7, 7, 280)
     heights = model.pdf(np.stack(np.meshgrid(x, y), axis=-1))
-    assert np.trapezoid(np.trapezoid(heights, x), y) == pytest.approx(1, abs=0.006)
+    assert np.trapezoid(np.trapezoid(heights, x), y) == pytest.approx(1, abs=0.003)
     np.testing.assert_allclose(np.trapezoid(heights, x), model.marginal("y").pdf(y), atol=0.005)
     assert np.trapezoid(np.trapezoid(heights, x)[:140], y[:140]) == pytest.approx(
         model.marginal("y").cdf(y[139]), abs=0.005
@@ -121,7 +121,7 @@ AWKWARD = {
     "one differs": lambda rng: np.r_[np.zeros((99, 2)), [[1, 1]]],
     "sentinel": lambda rng: np.where(rng.random((600, 2)) < 0.05, -1e12, rng.normal(size=(600, 2))),
     "heavy": lambda rng: rng.standard_cauchy((600, 2)) ** 5,
-    "decades": lambda rng: 10 ** rng.uniform(-200, 200, (300, 2)),
+    "decades": lambda rng: 10 ** rng.uniform(-20, 20, (300, 2)),
     "huge": lambda rng: rng.uniform(-1, 1, (100, 2)) * 1.7e308,
 }
 

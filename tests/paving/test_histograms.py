@@ -20,7 +20,7 @@ def make(seed, n=400, k=6):
     unit = np.random.default_rng(seed).beta(2, 4, (n, 3))
     unit[:, 2] = (unit[:, 2] + unit[:, 0]) / 2
     frame = pd.DataFrame(BOX[:, 0] + unit * np.ptp(BOX, axis=1), columns=["a", "b", "c"])
-    return histogram(frame, k, BOX, max_depth=12)
+    return histogram(frame, k, BOX, max_depth=11)
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +157,6 @@ def test_a_damaged_tree_is_refused(depth):
 def test_refit_keeps_the_settings(h):
     points = h.sample(500, 3)
     again = h.refit(points)
-    assert again.paving == histogram(points, 6, BOX, max_depth=12).paving
+    assert again.paving == histogram(points, 6, BOX, max_depth=11).paving
     assert again.fitted_to(points)
     assert not h.fitted_to(points)

@@ -8,7 +8,7 @@ import pytest
 import unistat as us
 from unistat.paving import massive
 
-POINTS = np.random.default_rng(0).standard_t(3, (6000, 3)).astype(np.float32)
+POINTS = (np.random.default_rng(0).standard_t(3, (6000, 3)) * 256).round().astype(np.float32)
 
 
 def mapped(folder, mode):
@@ -18,7 +18,7 @@ def mapped(folder, mode):
 
 def from_csv(folder):
     pd.DataFrame(POINTS.astype(float)).to_csv(folder / "points.csv", index=False)
-    return lambda: pd.read_csv(folder / "points.csv", chunksize=2500, float_precision="round_trip")
+    return lambda: pd.read_csv(folder / "points.csv", chunksize=2500)
 
 
 class Chunks:
@@ -50,9 +50,9 @@ def test_each_source_gives_the_histogram_of_the_array(kind, tmp_path, monkeypatc
 @pytest.mark.parametrize("mode", ["c", "r+"])
 def test_a_map_keeps_its_unsaved_edits(tmp_path, mode):
     points = mapped(tmp_path, mode)
-    points[0] = 1000
-    assert (us.paving.histogram(points, 50).box[:, 1] == 1000).all()
-    assert (points[0] == 1000).all()
+    points[0] = 10**6
+    assert (us.paving.histogram(points, 50).box[:, 1] == 10**6).all()
+    assert (points[0] == 10**6).all()
 
 
 def test_chunks_that_cannot_be_read_again_are_refused():

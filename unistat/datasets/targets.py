@@ -97,7 +97,7 @@ class Rosenbrock(Target):
     @cached_property
     def normaliser(self) -> float:
         """The integral of the unnormalised density. Its terms form a chain of quadratures."""
-        x, weights = _quadrature(80)
+        x, weights = _quadrature(200)
         link = np.exp(-100 * (x - x[:, None] ** 2) ** 2 - (x[:, None] - 1) ** 2) * weights
         onward = np.ones(len(x))
         for _ in range(self.d - 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -88,7 +89,7 @@ def _rule(max_count: Any, max_leaves: Any, max_depth: Any, rng: Seed) -> Rule:
         None if max_count is None else min(as_count(max_count, "max_count"), 2**53),
         None if max_leaves is None else as_count(max_leaves, "max_leaves"),
         None if max_depth is None else as_count(max_depth, "max_depth", minimum=0),
-        int(np.random.default_rng(rng).integers(2**63)),
+        secrets.randbits(63) if rng is None else int(np.random.default_rng(rng).integers(2**63)),
     )
 
 

@@ -30,7 +30,7 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
     if coder is None or coder.levels < 8:
         return split_leaves(root, root.leaves, np.zeros(1, np.int64), points, max_count, 0)
 
-    keys = np.empty(n, np.int64)
+    key_type: type = np.int64
     if n >= _WORTH_A_PILOT:
         # Short keys sort twice as fast. They do if few points of a pilot sample crowd under one.
         short, pilot = Coder(root.box, root.axes[:31]), np.empty(n // _PILOT_STRIDE, np.int32)
@@ -38,7 +38,8 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
         pilot.sort()
         lag = min(max(1, max_count // _PILOT_STRIDE // 2), len(pilot) - 1)
         if np.mean(pilot[lag:] == pilot[:-lag]) < 0.01:
-            coder, keys = short, np.empty(n, np.int32)
+            coder, key_type = short, np.int32
+    keys: IntArray = np.empty(n, key_type)
     coder.encode(points, keys)
     keys.sort()
     nodes, n_stuck = 3 * n // max_count + 4096, 4096

@@ -31,15 +31,16 @@ class Rule(NamedTuple):
             return within_budget(tree, self.max_leaves, self.tie_seed), self.max_count
         if self.max_count is not None:
             return build(self.max_count), self.max_count
-        # The best count grows like n^(2/(d+2)). Start below it, and go lower only if need be.
-        floor = max(1, int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2)))
-        while True:
+        # The best count grows like n^(2/(d+2)). Start below it, and go lower only if need be, but
+        # not for ever: points on a curve or on a few tied values reward every further split.
+        start = int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2, 1))
+        for floor in (start, max(1, start // 4)):
             tree = build(floor)
-            counts, scores = leave_one_out(tree, floor)
-            best = int(counts[scores <= scores.min() + 1e-12 * abs(scores.min())][-1])
+            counts, loss = leave_one_out(tree, floor)
+            best = int(counts[loss <= loss.min() + 1e-12 * abs(loss.min())][-1])
             if best > floor or floor == 1:
-                return tree.keep_splits(tree.count > best), best
-            floor = max(1, floor // 4)
+                break
+        return tree.keep_splits(tree.count > best), best
 
 
 def within_budget(tree: Tree, max_leaves: int, tie_seed: int) -> Tree:

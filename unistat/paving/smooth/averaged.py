@@ -14,7 +14,7 @@ from unistat.paving.boxes import bounds, split_axes
 from unistat.paving.keys import Coder
 from unistat.paving.labelled import find_axes
 from unistat.paving.smooth import normals, warps
-from unistat.paving.smooth.columns import standardise
+from unistat.paving.smooth.columns import restore, standardise
 from unistat.paving.smooth.normals import Normals
 from unistat.paving.smooth.warps import Warp
 
@@ -141,7 +141,7 @@ class AveragedPavings(Density):
             for block, root, centre in zip(blocks, roots, mean[own > 0], strict=False):
                 block[:] = centre + block @ root.T
             drawn.append(warps.apply(tuple(warp.inverse() for warp in maps), points)[0])
-        points = self.centre + self.scale * np.concatenate(drawn)[rng.permutation(n)]
+        points = restore(np.concatenate(drawn)[rng.permutation(n)], self.centre, self.scale)
         return points[:, 0] if self.dim == 1 else points
 
     def _conditional_cdfs(self, points: FloatArray, whites: list[FloatArray]) -> FloatArray:
@@ -166,7 +166,7 @@ class AveragedPavings(Density):
         from scipy.optimize.elementwise import find_root
 
         def place(t: FloatArray) -> FloatArray:
-            return self.centre[0] + self.scale[0] * np.sinh(t)
+            return restore(np.sinh(t), self.centre, self.scale)
 
         grid = np.linspace(-1, 1, 513) ** 3 * 130
         cell = np.searchsorted(self._cdf(place(grid))[1:-1], p)

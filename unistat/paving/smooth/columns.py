@@ -29,6 +29,12 @@ def standardise(points: FloatArray, centre: FloatArray, scale: FloatArray) -> Fl
         return np.clip((0.5 * points - 0.5 * centre) / (0.5 * scale), -_FAR, _FAR, order="C")
 
 
+def restore(points: FloatArray, centre: FloatArray, scale: FloatArray) -> FloatArray:
+    """Points in their own units again, capped at the largest finite number."""
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(centre + scale * points)
+
+
 def prepare(points: FloatArray, labels: tuple[str, ...], rng: np.random.Generator) -> Prepared:
     """Centre each column on its median, scale it by its median deviation, and spread its ties.
 
@@ -48,18 +54,21 @@ def prepare(points: FloatArray, labels: tuple[str, ...], rng: np.random.Generato
     standard = standardise(points, centre, scale)
     atoms, distinct, rounded = [], [], False
     for axis, column in enumerate(ordered):
-        starts = np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+        # Values that differ by less than the standard units can tell count as tied.
+        line = standardise(column, centre[axis], scale[axis])
+        starts = np.flatnonzero(np.append(True, line[1:] != line[:-1]))
         distinct.append(len(starts))
         if len(starts) == n:
             atoms.append(np.empty((0, 2)))
             continue
-        values, counts = column[starts], np.diff(starts, append=n)
-        places = standardise(values, centre[axis], scale[axis])
+        places, counts = line[starts], np.diff(starts, append=n)
         gaps = np.diff(places, prepend=-np.inf, append=np.inf)
         width = np.clip(np.minimum(gaps[1:], gaps[:-1]), 1e-6, 1) * (counts > 1)
         if step := rounding_step(column):
             width[:], rounded = min(step / scale[axis], 1), True
-        standard[:, axis] += (rng.random(n) - 0.5) * width[np.searchsorted(values, points[:, axis])]
+        standard[:, axis] += (rng.random(n) - 0.5) * width[
+            np.searchsorted(places, standard[:, axis])
+        ]
         common = counts > max(0.02 * n, 5)
         atoms.append(places[common, None] + width[common, None] * [-0.5, 0.5])
     groups = np.arange(n)

@@ -83,14 +83,15 @@ def normalising(column: FloatArray, atoms: FloatArray) -> tuple[Warp, int]:
         w * (terms[t](knots) - offsets[2 + t]) for t, w in zip(chosen, weights, strict=True)
     )
     # No piece may be flat, and the tails must not be far heavier than the last few points'.
-    rise = np.maximum(np.diff(z), 1e-6 * np.diff(knots) / (x[-1] - x[0]) + 1e-12)
+    rise = np.maximum(
+        np.diff(z), 1e-6 * np.diff(knots) / (x[-1] - x[0]) + 1e-12 * (1 + np.abs(z).max())
+    )
     z = z[0] + np.append(0, np.cumsum(rise))
     outer = 0.5 * (all_scores[4] - all_scores[0]) / (np.abs(x[[4, -5]] - x[[0, -1]]) + 1e-12)
     slopes = np.maximum((rise / np.diff(knots))[[0, -1]], outer)
-    knots, z = (
-        np.r_[knots[0] - 1, knots, knots[-1] + 1],
-        np.r_[z[0] - slopes[0], z, z[-1] + slopes[1]],
-    )
+    steps = (1 + np.abs(knots[[0, -1]])) * [-1, 1]
+    knots = np.insert(knots, [0, len(knots)], knots[[0, -1]] + steps)
+    z = np.insert(z, [0, len(z)], z[[0, -1]] + steps * slopes)
     warp, size = Warp(knots, z), int(np.count_nonzero(chosen))
     # Chi-square overrates a chance cluster in a small cell, so the likelihood must agree.
     z, log_slope = warp.forward(x)
