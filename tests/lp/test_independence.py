@@ -4,7 +4,7 @@ from scipy import stats
 
 import unistat as us
 from tests.naive import lp as naive
-from unistat.lp.margins import margin, new_memory
+from unistat.lp.margins import DIAGONAL, SQUARES, TRACE, margin
 from unistat.lp.null import null_moments
 
 DRAWS = {
@@ -45,10 +45,7 @@ def test_statistic_and_pvalue_equal_the_oracle(kinds):
 )
 def test_null_moments_equal_those_of_all_permutations(pair):
     x, y = (np.array(list(text), dtype=int if text.isdigit() else str) for text in pair)
-    summaries = [
-        margin(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U", new_memory())[2]
-        for v in (x, y)
-    ]
+    summaries = [margin(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U")[2] for v in (x, y)]
     values = naive.permuted_statistics(x, y)
     expected = values.mean(), values.var(), stats.moment(values, 3)
     assert null_moments(*summaries) == pytest.approx(expected)
@@ -67,15 +64,25 @@ def test_two_by_two_tables_are_exact(n, a, b, h):
 
 @pytest.mark.parametrize(
     ("kinds", "n"),
-    [(("continuous",) * 2, 15), (("five levels", "zeros"), 100), (("words", "continuous"), 40)],
+    [(("continuous",) * 2, 15), (("five levels", "zeros"), 150), (("words", "continuous"), 40)],
 )
 def test_the_level_holds(kinds, n):
-    rng, trials = np.random.default_rng(1), 200
-    frame = {f"{kind}{i}": DRAWS[kind](rng, n) for kind in kinds for i in range(trials // 2)}
-    pairs = us.lp.screen(frame)
-    pvalues = pairs["pvalue"][(pairs["x"].str[0] != pairs["y"].str[0]) | (len(set(kinds)) == 1)]
-    assert 0.04 < np.mean(pvalues <= 0.05) < 0.06
-    assert np.mean(pvalues <= 0.001) < 0.0025
+    rng = np.random.default_rng(1)
+    x = DRAWS[kinds[0]](rng, n)
+    pvalues = us.lp.screen(np.array([DRAWS[kinds[1]](rng, n) for _ in range(4000)]).T, x)["pvalue"]
+    assert abs(np.mean(pvalues <= 0.05) - 0.05) < 3 * np.sqrt(0.05 * 0.95 / 4000)
+    assert np.sum(pvalues <= 0.001) <= stats.binom(4000, 0.001).isf(0.002)
+
+
+def test_pooling_levels_hardly_moves_the_moments():
+    x, y = draw(("continuous", "continuous"), 300)
+    a, b = naive.gram(x), naive.gram(y)
+    centring = np.eye(300) - 1 / 300
+    summary = margin(np.ones(300), False)[2]
+    assert summary[TRACE] == pytest.approx(np.trace(a))
+    traceless = b - np.trace(b) / 299 * centring
+    assert summary[SQUARES] == pytest.approx(np.sum(traceless**2))
+    assert summary[DIAGONAL] == pytest.approx(np.sum(np.diag(traceless) ** 2), rel=0.05)
 
 
 @pytest.mark.parametrize("kinds", KINDS)

@@ -10,7 +10,7 @@ from unistat.core.ranks import Codes
 from unistat.core.scores import HEAVY, inner
 from unistat.core.types import FloatArray, IntArray
 from unistat.core.workers import thread_map
-from unistat.lp.margins import ORDER, SHAPE, margin, new_memory
+from unistat.lp.margins import ORDER, SHAPE, margin, steady
 from unistat.lp.pairwise import Coded, conclude
 
 _BLOCK_COLUMNS = 256
@@ -50,7 +50,7 @@ def _write(codes: Codes, table: FloatArray, recurrence: FloatArray, out: FloatAr
             new[i] = ((first[i] - centre) * last[i] - back * (before[i] if j > 1 else 1.0)) * scale
 
 
-@kernel
+@steady
 def _conclude_pairs(
     products: FloatArray,
     n: int,
@@ -81,7 +81,7 @@ def _stored_rows(counts: np.ndarray) -> int:
 def _block(coded: Coded, columns: IntArray, workers: int) -> Block:
     def prepare(column: int) -> tuple[FloatArray, FloatArray, FloatArray]:
         counts = np.bincount(coded.codes[column]).astype(np.float64)
-        table, _, summary = margin(counts, False, new_memory())
+        table, _, summary = margin(counts, False)
         weights = counts * table[0] / counts.sum()
         earlier = [np.ones(len(counts)), *table[:-1]]
         recurrence = [

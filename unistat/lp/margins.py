@@ -5,15 +5,19 @@ is y's. Its moments under permutation depend on each matrix through a few sums: 
 """
 
 import numpy as np
+from numba import njit
 
-from unistat.core.algebra import inner_kernel, kernel
 from unistat.core.scores import inner, score_table
 from unistat.core.types import FloatArray
+
+steady = njit(cache=True, nogil=True, error_model="numpy")
+"""Compiles without reordering sums. A reordered loop that also stores is vectorised or not
+according to where its arrays lie in memory, so its last digits could differ between calls."""
 
 ORDER = 6
 """The scores that an ordered variable brings to the test."""
 _DECAY = 1.4
-_REMEMBERED = 509
+_POOLS = 127
 
 # A summary's fields. Those from SQUARES to CUBIC + 4 are sums over A with its trace removed.
 ROWS, TERMS, RARE, RUNNER_UP, LEVERAGE, TRACE, TRACE2, TRACE3 = range(8)
@@ -25,15 +29,8 @@ SHAPE = 15
 FIELDS = SHAPE + ORDER
 
 
-def new_memory() -> FloatArray:
-    """Room for `margin` to remember the summaries of untied variables, which depend only on n."""
-    return np.zeros((_REMEMBERED, FIELDS))
-
-
-@kernel
-def margin(
-    counts: FloatArray, nominal: bool, memory: FloatArray
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+@steady
+def margin(counts: FloatArray, nominal: bool) -> tuple[FloatArray, FloatArray, FloatArray]:
     """A variable's score table, its weights and its summary.
 
     Score j has the weight min(1, 1.4 / j). Unordered levels have no table, and a weight each.
@@ -47,17 +44,23 @@ def margin(
         weights, summary = _unordered(counts, n)
         return np.empty((0, size)), weights, summary
     table = score_table(counts, ORDER)
-    slot = int(n) % len(memory)
-    if size == n and memory[slot, ROWS] == n:
-        summary = memory[slot].copy()
-    else:
+    heavy = 0
+    for i in range(size):
+        heavy += counts[i] * _POOLS > n / 2
+    if heavy:
         summary = _ordered(counts, n, table)
-        for field in range(FIELDS if size == n else 0):
-            memory[slot, field] = summary[field]
+    else:
+        # Pooling many light levels leaves the leading terms of the moments exact, and moves
+        # their O(1/n) corrections by about a hundredth.
+        pools, below = np.zeros(_POOLS), 0.0
+        for i in range(size):
+            pools[int((below + counts[i] / 2) * (_POOLS / n))] += counts[i]
+            below += counts[i]
+        summary = _ordered(pools, n, score_table(pools, ORDER))
     return table, summary[SHAPE : SHAPE + len(table)], summary
 
 
-@inner_kernel
+@steady
 def _ordered(counts: FloatArray, n: float, table: FloatArray) -> FloatArray:
     terms, size = table.shape
     summary = np.zeros(FIELDS)
@@ -91,7 +94,7 @@ def _ordered(counts: FloatArray, n: float, table: FloatArray) -> FloatArray:
     return summary
 
 
-@inner_kernel
+@steady
 def _unordered(counts: FloatArray, n: float) -> tuple[FloatArray, FloatArray]:
     """With weights w and shares p, n A = diag(w / p) + r 1ᵀ + 1 rᵀ, where r = Σ wp / 2 - w."""
     size = len(counts)
@@ -121,7 +124,7 @@ def _unordered(counts: FloatArray, n: float) -> tuple[FloatArray, FloatArray]:
     return weights, summary
 
 
-@inner_kernel
+@steady
 def _summarise(
     summary: FloatArray,
     counts: FloatArray,

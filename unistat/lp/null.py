@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from unistat.core.algebra import inner_kernel, kernel
 from unistat.core.types import FloatArray
 from unistat.lp.margins import (
     CUBIC,
@@ -20,6 +19,7 @@ from unistat.lp.margins import (
     TRACE,
     TRACE2,
     TRACE3,
+    steady,
 )
 
 # The cube of the statistic sums over six row indices. Each line is a pattern of equalities among
@@ -57,7 +57,7 @@ TIE = 1e-9
 """Statistics this close, relatively, are equal."""
 
 
-@kernel
+@steady
 def null_moments(x: FloatArray, y: FloatArray) -> tuple[float, float, float]:
     """The exact mean, variance and third central moment of n tr(AB) over permutations; n ≥ 6."""
     n = x[ROWS]
@@ -77,7 +77,7 @@ def null_moments(x: FloatArray, y: FloatArray) -> tuple[float, float, float]:
     return n * x[TRACE] * y[TRACE] / (n - 1), n**2 * variance, n**3 * third
 
 
-@kernel
+@steady
 def smooth_tail(z: float, skewness: float, x: FloatArray, y: FloatArray) -> float:
     """The tail beyond z standard deviations of Σ λ χ²(ν), by the saddlepoint.
 
@@ -112,7 +112,7 @@ def smooth_tail(z: float, skewness: float, x: FloatArray, y: FloatArray) -> floa
     return 0.5 * math.erfc((root + shift) / math.sqrt(2))
 
 
-@kernel
+@steady
 def tail_bound(statistic: float, x: FloatArray, y: FloatArray) -> float:
     """A generous tail, for where permutations do not reach.
 
@@ -126,7 +126,7 @@ def tail_bound(statistic: float, x: FloatArray, y: FloatArray) -> float:
     return math.exp(-spread / step**2 * ((1 + t) * math.log1p(t) - t))
 
 
-@kernel
+@steady
 def log_overlap(h: float, n: float, a: float, b: float) -> float:
     """The log chance that random sets of a and b rows, out of n, share h."""
     top = math.lgamma(a + 1) + math.lgamma(n - a + 1) + math.lgamma(b + 1) + math.lgamma(n - b + 1)
@@ -134,7 +134,7 @@ def log_overlap(h: float, n: float, a: float, b: float) -> float:
     return top - cells - math.lgamma(n - a - b + h + 1) - math.lgamma(n + 1)
 
 
-@inner_kernel
+@steady
 def _upper_overlap(gap: float, n: float, a: float, b: float) -> float:
     """The chance that the overlap exceeds its mean by at least `gap`."""
     h = np.ceil(a * b / n + gap)
@@ -147,7 +147,7 @@ def _upper_overlap(gap: float, n: float, a: float, b: float) -> float:
     return total
 
 
-@kernel
+@steady
 def tail(statistic: float, x: FloatArray, y: FloatArray) -> float:
     """The p-value, or NaN where the table is so sparse that it takes permutations."""
     n, a, b = x[ROWS], x[RARE], y[RARE]

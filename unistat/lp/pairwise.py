@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unistat.core.algebra import inner_kernel, kernel
+from unistat.core.algebra import inner_kernel
 from unistat.core.ranks import Codes
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.lp.comoment import level_sums
-from unistat.lp.margins import ROWS, TERMS, margin, new_memory
+from unistat.lp.margins import ROWS, TERMS, margin, steady
 from unistat.lp.null import tail
 
 MIN_ROWS = 3
@@ -16,7 +16,7 @@ N, STATISTIC, LPINFOR, PVALUE = range(4)
 """The columns of an array of results."""
 
 
-@inner_kernel
+@steady
 def _renumber(codes: Codes, size: int) -> FloatArray:
     """Renumber codes in place over the levels that occur, and count those."""
     places = np.zeros(size, np.int32)
@@ -32,7 +32,7 @@ def _renumber(codes: Codes, size: int) -> FloatArray:
     return counts[:found]
 
 
-@kernel
+@steady
 def complete(
     x: Codes, x_size: int, y: Codes, y_size: int
 ) -> tuple[Codes, FloatArray, Codes, FloatArray]:
@@ -45,7 +45,7 @@ def complete(
     return left, _renumber(left, x_size), right, _renumber(right, y_size)
 
 
-@inner_kernel
+@steady
 def _table_sums(
     x: Codes,
     x_counts: FloatArray,
@@ -83,6 +83,14 @@ def _table_sums(
 
 
 @inner_kernel
+def _dot(a: FloatArray, b: FloatArray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@steady
 def _score_sums(
     x: Codes,
     counts: FloatArray,
@@ -98,9 +106,7 @@ def _score_sums(
     for k in range(len(y_table)):
         level_sums(x, y, y_table[k], sums)
         for j in range(len(x_table)):
-            total = 0.0
-            for i in range(len(sums)):
-                total += x_table[j, i] * sums[i]
+            total = _dot(x_table[j], sums)
             plain += (total / n) ** 2
             weighted += x_weights[j] * y_weights[k] * (total / n) ** 2
         for i in range(0 if len(x_table) else len(sums)):
@@ -110,7 +116,7 @@ def _score_sums(
     return weighted, plain
 
 
-@kernel
+@steady
 def conclude(out: FloatArray, weighted: float, plain: float, x: FloatArray, y: FloatArray) -> None:
     """Fill in a result from the weighted and plain sums of squared comoments, and the summaries."""
     n = x[ROWS]
@@ -119,10 +125,8 @@ def conclude(out: FloatArray, weighted: float, plain: float, x: FloatArray, y: F
     out[PVALUE] = tail(n * weighted, x, y)
 
 
-@kernel
-def measure_pairs(
-    codes: Codes, sizes: IntArray, nominal: BoolArray, pairs: IntArray, memory: FloatArray
-) -> FloatArray:
+@steady
+def measure_pairs(codes: Codes, sizes: IntArray, nominal: BoolArray, pairs: IntArray) -> FloatArray:
     """A row of results for each pair of rows of `codes`. Each takes O(n) time.
 
     A pair that is constant on its complete rows, or has under three, gets NaN.
@@ -138,10 +142,10 @@ def measure_pairs(
             continue
         if len(x_counts) == 2 and nominal[j]:
             i, j, x, x_counts, y, y_counts = j, i, y, y_counts, x, x_counts
-        x_table, x_weights, x_summary = margin(x_counts, nominal[i], memory)
+        x_table, x_weights, x_summary = margin(x_counts, nominal[i])
         y_table, y_weights, y_summary = x_table, x_weights, x_summary
         if nominal[i] or len(x_counts) < n or len(y_counts) < n:
-            y_table, y_weights, y_summary = margin(y_counts, nominal[j], memory)
+            y_table, y_weights, y_summary = margin(y_counts, nominal[j])
         if not len(y_table):
             weighted, plain = _table_sums(x, x_counts, x_weights, y, y_counts, y_weights)
         else:
@@ -160,7 +164,7 @@ class Coded:
 
     def measure(self, pairs: IntArray) -> FloatArray:
         """A row of results for each pair of columns."""
-        out = measure_pairs(self.codes, self.sizes, self.nominal, pairs, new_memory())
+        out = measure_pairs(self.codes, self.sizes, self.nominal, pairs)
         self.permute(pairs, out)
         return out
 

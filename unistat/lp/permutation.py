@@ -12,7 +12,7 @@ from scipy.special import gammaln
 
 from unistat.core.algebra import kernel
 from unistat.core.types import FloatArray, IntArray
-from unistat.lp.margins import margin, new_memory
+from unistat.lp.margins import margin
 from unistat.lp.null import TIE, tail_bound
 
 _SEED = 20120101
@@ -42,7 +42,7 @@ def _standard(counts: FloatArray, nominal: bool) -> tuple[bool, bytes]:
 
 def side(counts: FloatArray, nominal: bool) -> tuple[Side, FloatArray]:
     """A variable in the form that permutations need, and its summary."""
-    table, weights, summary = margin(counts, nominal, new_memory())
+    table, weights, summary = margin(counts, nominal)
     mode, levels = counts.argmax(), np.arange(len(counts))
     if len(table):
         scores = table.T * np.sqrt(weights)
