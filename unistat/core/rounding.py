@@ -10,6 +10,7 @@ _BLOCK = 1 << 18
 _DIVISORS = np.arange(1.0, 501.0)
 _AGREEMENT = 0.9  # leaves room for a few values off the lattice, such as imputed means
 _SLACK = 0.1
+_CLUSTER = 1000.0
 
 
 def rounding_step(sorted_values: FloatArray) -> float:
@@ -33,11 +34,19 @@ def rounding_step(sorted_values: FloatArray) -> float:
     low, high = sorted_values[at], sorted_values[at + 1]
     with np.errstate(over="ignore", invalid="ignore"):
         gaps, noise = high - low, _noise(low, high)
-        real = np.isfinite(gaps) & (gaps > np.minimum(noise, 1e-6 * np.median(gaps)))
         tied = np.count_nonzero(~rises[np.maximum(at - 1, 0)])
-        if real.sum() < (1 if tied or count < len(rises) else 3):
+        order = np.argsort(gaps)[: np.count_nonzero(np.isfinite(gaps))]
+        gaps, noise = gaps[order], noise[order]
+        # Arithmetic may have split each value into a cluster, as in differences of timestamps.
+        jumps = np.flatnonzero(gaps[1:] > _CLUSTER * gaps[:-1]) + 1
+        for first in jumps[jumps <= len(gaps) - 4][-1:]:
+            blurred = gaps[first - 1] <= noise[first - 1] or tied >= 8
+            error = noise[first:] + 2 * gaps[first - 1]
+            if blurred and (step := _common_divisor(gaps[first:], error, coarse=False)):
+                return step
+        if len(gaps) < (1 if count < len(rises) else 3):
             return 0.0
-        return _common_divisor(gaps[real], noise[real], coarse=tied >= max(8, len(at) / 4))
+        return _common_divisor(gaps, noise, coarse=tied >= max(8, len(at) / 4))
 
 
 def _probe(rises: BoolArray, count: int) -> IntArray:
@@ -62,8 +71,7 @@ def _noise(low: FloatArray, high: FloatArray) -> FloatArray:
 
 
 def _common_divisor(gaps: FloatArray, noise: FloatArray, coarse: bool) -> float:
-    order = np.argsort(gaps)
-    gaps, noise = gaps[order], noise[order]
+    """The largest step that divides nearly all of some sorted gaps, each known to its `noise`."""
     best = 0.0
     for anchor in {0, len(gaps) // 8}:
         steps = gaps[anchor] / _DIVISORS[: 4 if coarse else None]

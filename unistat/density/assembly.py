@@ -1,6 +1,6 @@
 """From a sorted sample to one curve: atoms, strays and islands apart, and the rest averaged."""
 
-import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,9 @@ from unistat.density.search import find_candidates
 from unistat.density.ties import split_atoms
 
 _FEWEST_VALUES = 4
-_MOST_ISLANDS = 8
+_MOST_SPLITS = 4
+_UNROUNDED = 1e-6  # of the range: the widest spike where no rounding shows
+_FLOOR = 0.05  # points' worth of mass between the parts
 
 
 @dataclass
@@ -23,53 +25,58 @@ class Assembly:
 
     support: tuple[float, float]
     parts: list[tuple[float, Curve]] = field(default_factory=list)
-    atoms: list[tuple[float, float]] = field(default_factory=list)
-    candidates: list[tuple[str, float]] = field(default_factory=list)
+    atoms: defaultdict[float, float] = field(default_factory=lambda: defaultdict(float))
+    candidates: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
 
     def build(self, sample: Sample) -> Curve:
         """Fit a sample that is not constant. Its arrays are overwritten."""
-        low, high = float(sample.values[0]), float(sample.values[-1])
+        sample.merge_near_ties()
+        centre, span = float(sample.values[0] / 2 + sample.values[-1] / 2), sample.span
         n, total = sample.effective_size, sample.total
-        spike = sample.step or _fine_spacing(sample)
-        self.atoms, rest = split_atoms(sample) if sample.tied else ([], sample)
-        for value, weight in self.atoms:
-            self.parts.append((weight, box(value, spike, self.support)))
+        atoms, rest = (
+            split_atoms(sample)
+            if sample.tied and sample.has_distinct(_FEWEST_VALUES)
+            else ([], sample)
+        )
+        for atom in atoms:
+            self.atoms[atom.value] += atom.weight
+            width = sample.step or min(atom.clearance, _UNROUNDED * span)
+            self.parts.append((atom.weight, box(atom.value, width, self.support)))
         if len(rest):
-            self._add(rest, spike, high - low, _MOST_ISLANDS)
-        if len(self.parts) == 1:
+            self._add(rest, span, _MOST_SPLITS)
+        if len(self.parts) == 1 and self.candidates:
             return self.parts[0][1]
-        floor = bump(low / 2 + high / 2, (high - low) / 2, self.support)
-        return blend([*self.parts, (0.05 * total / max(n, 5), floor)], n, self.support)
+        floor = _FLOOR * total / max(n, 5), bump(centre, span / 2, self.support)
+        return blend([*self.parts, floor], n, self.support, centre)
 
-    def _add(self, sample: Sample, spike: float, span: float, islands: int) -> None:
+    def _add(self, sample: Sample, reach: float, splits: int) -> None:
+        """Fit a piece of the sample; `reach` is the length scale of its surroundings."""
         if not sample.has_distinct(_FEWEST_VALUES):
-            values = np.unique(sample.values)
-            for value, start, stop in zip(values.tolist(), *sample.run_of(values), strict=True):
-                weight = sample[start:stop].total
-                if stop - start > 2 or sample.step > span / 20:
-                    self.parts.append((weight, box(value, spike, self.support)))
-                else:
-                    self.parts.append((weight, bump(value, span / 10, self.support)))
-            return
-        if islands > 1 and (sides := split_islands(sample)):
+            self._add_few(sample, reach)
+        elif splits and (sides := split_islands(sample)):
             for side in sides:
-                self._add(side, spike, max(side.span, spike), islands // 2)
-            return
-        strays, rest = split_strays(sample)
-        if strays:
-            for stray in strays:
-                distance = abs(stray.values[0] - rest.values[len(rest) // 2])
-                self._add(stray, spike, distance, 1)
-            self._add(rest, spike, max(rest.span, spike), islands)
-            return
-        cells = count_cells(sample, self.support)
-        curve, leaders = average(cells, find_candidates(cells))
-        self.parts.append((sample.total, curve))
-        self.candidates += [(name, weight * sample.total) for name, weight in leaders]
+                self._add(side, side.span or reach, splits - 1)
+        elif splits and (strays := split_strays(sample)):
+            *wild, rest = strays
+            for stray in wild:
+                self._add_few(stray, abs(stray.values[0] - rest.values[len(rest) // 2]))
+            self._add(rest, rest.span or reach, splits - 1)
+        else:
+            cells = count_cells(sample, self.support)
+            curve, leaders = average(cells, find_candidates(cells))
+            self.parts.append((sample.total, curve))
+            for name, weight in leaders:
+                self.candidates[name] += weight * sample.total
 
-
-def _fine_spacing(sample: Sample) -> float:
-    """A spike's width where no rounding shows: a small gap between neighbouring values."""
-    x = sample.values
-    probes = np.unique(np.append(x[:: -(-len(x) // 1000)], x[-1]))
-    return min(float(np.median(np.diff(probes))), sample.span / math.sqrt(len(x))) / 4
+    def _add_few(self, sample: Sample, reach: float) -> None:
+        """Too few values for any model: a spike for each that repeats, and else a broad bell."""
+        values = np.unique(sample.values)
+        for value, start, stop in zip(values.tolist(), *sample.run_of(values), strict=True):
+            weight = sample[start:stop].total
+            if stop - start > 2:
+                self.atoms[value] += weight
+            if stop - start > 2 or sample.step > reach / 20:
+                curve = box(value, sample.step or _UNROUNDED * reach, self.support)
+            else:
+                curve = bump(value, reach / 10, self.support)
+            self.parts.append((weight, curve))

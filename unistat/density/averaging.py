@@ -13,7 +13,6 @@ from unistat.density.families.spline import Spline
 from unistat.density.grid import Grid, Placed
 
 _MOST = 12
-_INFLATION = 1.7  # of the variance, for smoothing bias; set by coverage on the development shapes
 _RESERVE = 0.15  # points' worth of mass in a broad floor, which keeps every log density finite
 
 
@@ -21,41 +20,52 @@ def average(cells: Cells, candidates: list[Candidate]) -> tuple[Curve, list[tupl
     """Average with weights exp(−criterion / temperature); also describe each, with its weight."""
     grid, temperature = Grid(cells), costs.temperature(cells.n)
     ranked = sorted((each for each in candidates if math.isfinite(each.criterion)), key=criterion)
-    placed: list[Placed] = []
-    best = math.inf
-    for candidate in ranked:
-        if candidate.criterion > best + 5 * temperature:
-            break
-        if len(placed) >= _MOST and candidate.criterion > best - temperature:
-            break
-        if math.isfinite((each := grid.place(candidate)).criterion):
-            placed.append(each)
-            best = min(best, each.criterion)
-    placed.sort(key=lambda each: each.criterion)
-    weights = np.exp([(best - each.criterion) / temperature for each in placed])
+    placed = _leaders(grid, ranked, temperature)
+    weights = np.exp([(placed[0].criterion - each.criterion) / temperature for each in placed])
     weights /= weights.sum()
     stack = np.array([each.scaled for each in placed])
     scaled = np.tensordot(weights, stack, 1)
 
-    roots = np.sqrt(scaled)
-    doubts = np.sqrt(weights)
+    # The band is set on √f. Runners-up count for more there than they do in the mean.
+    roots, doubts = np.sqrt(scaled), np.sqrt(weights)
     variance = np.tensordot(doubts / doubts.sum(), (np.sqrt(stack) - roots) ** 2, 1)
     variance += _own_variance(grid, placed[0])
     if spline := next((each for each in ranked if isinstance(each, Spline)), None):
-        # A simple model that wins is sure of itself; a spline shows what the data leave open.
-        free = next((each for each in placed if each.candidate is spline), None) or grid.place(spline)
+        # A simple model that wins is sure of itself. A spline shows what the data leave open,
+        # unless it plainly cannot follow them, as across many jumps.
+        free = grid.place(spline)
+        misfit = max(spline.deviance - placed[0].candidate.deviance - 20, 0)
         wide = _own_variance(grid, free) + (np.sqrt(free.scaled) - roots) ** 2
-        variance = np.fmax(variance, 1.3 * wide)
-    variance *= _INFLATION
+        variance = np.fmax(variance, 1.3 * wide * math.exp(-misfit / 30))
+    variance *= costs.inflation(cells.n)
 
     centre = float(cells.edges[0] / 2 + cells.edges[-1] / 2)
     floor = math.log(_RESERVE / cells.n) + log_bump(grid.nodes, centre, cells.span / 1.5)
     logs = np.logaddexp(np.log(scaled) - grid.log_widths, floor)
-    # The standard error of f is 2√f times that of √f.
-    log_error = math.log(2) + (logs + np.logaddexp(np.log(variance) - grid.log_widths, floor)) / 2
+    log_variance = np.logaddexp(np.log(variance) - grid.log_widths, floor)
+    log_error = math.log(2) + (logs + log_variance) / 2  # that of f is 2√f times that of √f
     curve = through(grid.nodes.ravel(), logs.ravel(), log_error.ravel(), cells.support, centre)
     names = [f"{each.candidate.describe()}, {each.candidate.frame}" for each in placed]
     return curve, list(zip(names, weights.tolist(), strict=True))
+
+
+def _leaders(grid: Grid, ranked: list[Candidate], temperature: float) -> list[Placed]:
+    """The candidates with a weight worth having, best first."""
+    placed: list[Placed] = []
+    best = math.inf
+    for candidate in ranked:
+        if candidate.criterion > best + (5 if len(placed) < _MOST else -1) * temperature:
+            break
+        # Occam's window: a jump or spike that a simpler model beats would only leave a blemish.
+        if candidate.abrupt and any(
+            each.candidate.cost < candidate.cost - 3 and each.criterion < candidate.criterion - 1
+            for each in placed
+        ):
+            continue
+        if math.isfinite((new := grid.place(candidate)).criterion):
+            placed.append(new)
+            best = min(best, new.criterion)
+    return sorted(placed, key=lambda each: each.criterion)
 
 
 def _own_variance(grid: Grid, placed: Placed) -> FloatArray:

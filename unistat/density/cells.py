@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from unistat.core.types import FloatArray
-from unistat.density.dispersion import dispersion
+from unistat.density.dispersion import dispersion, duplication
 from unistat.density.sample import Sample
 
 _MAX_CELLS = 1200
-_GRADING = 3.0  # the most by which a cell may be wider than its neighbour
+_GRADING = 3.03  # the most by which a cell may be wider than its neighbour
+_COARSE_LIMIT = 2000.0
 _UNEVEN = 3.3  # standard errors between a cell's halves, past which it is split
 
 
@@ -28,7 +29,7 @@ class Cells:
     coarse: bool
     """Whether rounding keeps some cells wider than the data would warrant."""
     lumpy: bool
-    """Whether the counts are noisier than chance, so that `n` was discounted."""
+    """Whether `n` was discounted, for counts that are noisier than chance or very coarse."""
 
     @cached_property
     def widths(self) -> FloatArray:
@@ -83,9 +84,14 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     ranks = x.searchsorted(edges)
     ranks[-1] = size
     share = sample.weight_between(ranks) / sample.total
-    discount = dispersion(edges, share, sample.effective_size) if sample.tied else 1.0
-    n = max(sample.effective_size / discount, 4.0)
-    return Cells(edges, share, n, support, sample.tied and share.max() > 0.02, discount > 1)
+    n = sample.effective_size
+    if not sample.tied:
+        return Cells(edges, share, max(n, 4.0), support, coarse=False, lumpy=False)
+    discount = max(dispersion(edges, share, n), duplication(sample))
+    # Wide cells hide the shape within them, however many points they hold.
+    n = 1 / (discount / n + share.max() ** 2 / _COARSE_LIMIT)
+    lumpy = n < sample.effective_size / 1.3
+    return Cells(edges, share, max(n, 4.0), support, share.max() > 0.02, lumpy)
 
 
 def _ends(sample: Sample) -> tuple[float, float]:
@@ -95,13 +101,16 @@ def _ends(sample: Sample) -> tuple[float, float]:
     neighbours suggest. It is then itself the edge, as 0 is for rounded waiting times.
     """
     x, step = sample.values, sample.step
-    below, above = sample.reach(np.array([0, len(x) - 1]))
-    ends = [float(x[0] - below[0]), float(x[-1] + above[1])]
+    reach = sample.reach(x[[0, -1]])
+    ends = [float(x[0] - reach[0, 0]), float(x[-1] + reach[1, 1])]
     for side, sign in enumerate((1, -1) if step else ()):
         bounds = x[-side] + sign * step * np.array([-0.5, 0.5, 1.5, 2.5])
         own, near, far = np.abs(np.diff(x.searchsorted(bounds))).tolist()
-        if min(own, near, far) >= 10 and own < 0.72 * near * near / far:
-            ends[side] = float(x[-side])
+        if min(own, near, far) >= 5:
+            trend = math.log(near / far)
+            trend *= trend**2 / (trend**2 + 3 / near + 3 / far)  # shrunk where it may be noise
+            if own < 0.72 * math.sqrt(near * far) * math.exp(1.5 * trend):
+                ends[side] = float(x[-side])
     return ends[0], ends[1]
 
 
@@ -139,22 +148,24 @@ def _beside_gaps(x: FloatArray) -> FloatArray:
     before, after = spacing[:-6], spacing[6:]
     nearer = np.minimum(before, after)
     wide = np.flatnonzero((nearer > 0) & (gaps > 2 * math.log(len(x)) * nearer))
-    wide = wide[np.argsort(nearer[wide] / gaps[wide])[:12]]
+    wide = wide[np.argsort((nearer[wide] / gaps[wide]).round(5), kind="stable")[:12]]
     into = [np.minimum(side[wide], gaps[wide] / 4) for side in (before, after)]
     return np.concatenate([x[wide + 5] + into[0], x[wide + 6] - into[1]])
 
 
 def _splits(x: FloatArray, edges: FloatArray) -> FloatArray:
     widths = np.diff(edges)
-    middles = edges[:-1] + widths / 2
+    # Thresholds and middles are a little off round numbers, so that on a lattice no decision
+    # hangs on floating-point error, which would differ between units.
+    middles = edges[:-1] + widths * 0.50003
     ranks = x.searchsorted(edges)
     counts = np.diff(ranks)
     lean = 2 * (x.searchsorted(middles) - ranks[:-1]) - counts
-    split = widths > (edges[-1] - edges[0]) / 40
+    split = widths > (edges[-1] - edges[0]) / 40.3
     if len(edges) < _MAX_CELLS / 2:
         split |= lean * lean > _UNEVEN**2 * counts
-    split[1:] |= widths[1:] > _GRADING * 1.001 * widths[:-1]
-    split[:-1] |= widths[:-1] > _GRADING * 1.001 * widths[1:]
+    split[1:] |= widths[1:] > _GRADING * widths[:-1]
+    split[:-1] |= widths[:-1] > _GRADING * widths[1:]
     return middles[split & (widths > 64 * np.spacing(np.abs(middles)))]
 
 
@@ -164,12 +175,10 @@ def _snap(sample: Sample, edges: FloatArray) -> FloatArray:
     above = np.clip(x.searchsorted(edges), 1, len(x) - 1)
     above = np.where(x[above] == x[0], x.searchsorted(x[0], "right"), above)
     above = x.searchsorted(x[above])
-    down, up = sample.reach(np.concatenate([above - 1, above]))
-    start, stop = x[above - 1] + up[: len(above)], x[above] - down[len(above) :]
-    gap = x[above] - x[above - 1]
+    low, high = x[above - 1], x[above]
+    reach = sample.reach(np.concatenate([low, high]))
+    start, stop = low + reach[1, : len(low)], high - reach[0, len(low) :]
     if sample.step:
-        edges = (
-            x[above - 1]
-            + (np.floor((edges - x[above - 1]) / sample.step + 0.01) + 0.5) * sample.step
-        )
-    return np.where(stop - start > 0.2 * gap, np.clip(edges, start, stop), x[above - 1] + gap / 2)
+        edges = low + (np.floor((edges - low) / sample.step + 0.01) + 0.5) * sample.step
+    room = stop - start > 0.21 * (high - low)
+    return np.where(room, np.clip(edges, start, stop), start + (stop - start) / 2)

@@ -38,3 +38,8 @@ def spline(occam: float, n: float) -> float:
 def temperature(n: float) -> float:
     """The rise in criterion that divides a candidate's weight by e."""
     return max(2.3 * (1000 / max(n, 50)) ** 0.17, 1.5)
+
+
+def inflation(n: float) -> float:
+    """The factor on a band's variance that makes up for smoothing bias, set by coverage."""
+    return max(1.7 * (100 / max(n, 100)) ** 0.08, 1.0)

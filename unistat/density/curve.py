@@ -165,7 +165,9 @@ def log_bump(x: FloatArray, centre: float, scale: float) -> FloatArray:
     return math.log(0.75) - math.log(scale) - TAIL_POWER * (np.log(half) - math.log(scale / 2))
 
 
-def blend(parts: Sequence[tuple[float, Curve]], n: float, support: tuple[float, float]) -> Curve:
+def blend(
+    parts: Sequence[tuple[float, Curve]], n: float, support: tuple[float, float], centre: float
+) -> Curve:
     """The mixture of some (weight, curve) parts, whose weights were estimated from n points."""
     total = sum(weight for weight, _ in parts)
     low = min(curve.nodes[0] for _, curve in parts)
@@ -204,7 +206,7 @@ def blend(parts: Sequence[tuple[float, Curve]], n: float, support: tuple[float, 
         log_density.ravel()[1:-1],
         log_variance.ravel()[1:-1] / 2,
         support,
-        low / 2 + high / 2,
+        centre,
     )
 
 

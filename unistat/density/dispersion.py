@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from unistat.core.types import FloatArray
+from unistat.density.sample import Sample
 
 _FEWEST_GROUPS = 14
 
@@ -35,3 +36,19 @@ def dispersion(edges: FloatArray, share: FloatArray, n: float) -> float:
     # For one degree of freedom the median is 0.455, and the mean clipped at 8 medians is 0.90.
     estimate = float(np.minimum(squares, 8 * np.median(squares)).mean()) / 0.9
     return estimate if estimate > math.exp(5.5 / math.sqrt(len(squares))) else 1.0
+
+
+def duplication(sample: Sample) -> float:
+    """How many copies of a typical row there are, where rounding cannot explain its ties.
+
+    Rounded values lie at steady gaps, even after a transformation. Copied ones lie at random.
+    """
+    values = sample.values[:: -(-len(sample) // 500)]
+    gaps = sample.around(np.unique(values), 1)[1][:, 0]
+    gaps = gaps[:, gaps.min(axis=0) > 0]
+    if gaps.shape[1] < 8 or np.median(gaps) < 4.5 * sample.step:
+        return 1.0
+    if np.median(gaps.max(axis=0) / gaps.min(axis=0)) < 1.7:
+        return 1.0
+    start, stop = sample.run_of(values)
+    return float(np.median(stop - start))

@@ -131,17 +131,15 @@ def _fit(
         assembly = Assembly((support[0] / unit, support[1] / unit))
         curve = assembly.build(sample)
     sketch[0] *= unit
-    kinds: Counter[str] = Counter()
-    for kind, weight in assembly.candidates:
-        kinds[kind] += weight / total
+    kinds = sorted(assembly.candidates.items(), key=lambda kind: -kind[1])
     return AveragedDensity(
         labels=(title,),
         n=len(values),
         effective_size=effective_size,
         support=support,
         step=sample.step * unit,
-        atoms=tuple((value * unit, weight / total) for value, weight in assembly.atoms),
-        candidates=tuple(kinds.most_common()),
+        atoms=tuple((at * unit, weight / total) for at, weight in sorted(assembly.atoms.items())),
+        candidates=tuple((kind, weight / total) for kind, weight in kinds),
         curve=curve,
         unit=unit,
         sketch=sketch,

@@ -60,7 +60,7 @@ class Grid:
         """The variance of a candidate's log density at each node."""
         u, _, offset = self._locate(candidate.frame)
         known = np.interp(u, candidate.frame.middles, np.fmin(candidate.variance(), 25))
-        return np.where(offset > -np.inf, known.reshape(offset.shape), 2.0)
+        return np.where(offset > -np.inf, known.reshape(offset.shape), 0.5)
 
     def _locate(self, frame: Frame) -> tuple[FloatArray, IntArray, FloatArray]:
         """Each node's u and cell in a frame, and the log of its row's width in u."""

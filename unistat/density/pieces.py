@@ -6,11 +6,12 @@ from unistat.core.types import FloatArray
 from unistat.density.sample import Sample
 
 _MOST_STRAYS = 20
+_ALONE = 30.0
 _APART = 6.0  # a gap this many times as wide as the data on both sides makes two islands
 
 
-def split_strays(sample: Sample) -> tuple[list[Sample], Sample]:
-    """The wild outliers, one sample for each distinct value, and the rest.
+def split_strays(sample: Sample) -> list[Sample]:
+    """A sample for each wild value, and last the rest; nothing if there are no wild values.
 
     A point is wild if its distance from the median is out of line with the tail before it, by
     Hill's scaled log spacings. So a heavy tail stays whole.
@@ -20,9 +21,14 @@ def split_strays(sample: Sample) -> tuple[list[Sample], Sample]:
     depth = min(size // 3, 3 * _MOST_STRAYS)
     low = _count_strays(median - x[:depth], sample.step)
     high = _count_strays(x[: -depth - 1 : -1] - median, sample.step)
-    rest = sample[low : size - high] if low or high else sample
+    if not low + high:  # a small sample has too little tail for that test
+        low = int(x[1] - x[0] > _ALONE * (x[-2] - x[1] + sample.step) > 0 and size < 30)
+        high = int(x[-1] - x[-2] > _ALONE * (x[-2] - x[1] + sample.step) > 0 and size < 30)
+    if not low + high:
+        return []
     wild = np.unique(np.concatenate([x[:low], x[size - high :]]))
-    return [sample[start:stop] for start, stop in zip(*sample.run_of(wild), strict=True)], rest
+    strays = [sample[start:stop] for start, stop in zip(*sample.run_of(wild), strict=True)]
+    return [*strays, sample[low : size - high]]
 
 
 def _count_strays(distances: FloatArray, step: float) -> int:

@@ -10,6 +10,10 @@ import numpy as np
 from unistat.core.types import FloatArray, IntArray
 
 
+BLOCK = 1 << 16
+"""Passes over a sample take this many values at a time, to spare memory."""
+
+
 @dataclass(frozen=True)
 class Sample:
     """Sorted values. Nothing here takes more than one pass over them."""
@@ -71,18 +75,45 @@ class Sample:
         """The first rank that holds each value, and the first rank past it."""
         return self.values.searchsorted(values), self.values.searchsorted(values, "right")
 
-    def reach(self, ranks: IntArray) -> tuple[FloatArray, FloatArray]:
-        """How far below and above these values their unrounded originals may lie.
+    def around(self, values: FloatArray, depth: int) -> tuple[IntArray, FloatArray]:
+        """The counts of the `depth` distinct values beside each of these, and the gaps before them.
 
-        That is half a rounding step. A repeated value shows a coarser rounding where its
-        neighbours are further off, as after a logarithm, and then reaches halfway to them.
+        Both have shape (2, depth, values), below and then above, and are 0 past an end.
         """
         x, last = self.values, len(self) - 1
-        at = x[ranks]
-        start, stop = self.run_of(at)
-        below = np.where(start > 0, at - x[start - 1], np.inf)
-        above = np.where(stop <= last, x[np.minimum(stop, last)] - at, np.inf)
-        nearer = np.minimum(below, above)
-        limit = np.where(stop - start > 1, np.maximum(2.5 * nearer, self.step), self.step)
-        below, above = np.where(start > 0, below, above), np.where(stop <= last, above, below)
-        return np.minimum(below, limit) / 2, np.minimum(above, limit) / 2
+        start, stop = self.run_of(values)
+        counts, gaps = (
+            np.empty((2, depth, len(values)), np.int64),
+            np.empty((2, depth, len(values))),
+        )
+        for level in range(depth):
+            below, above = x[np.maximum(start - 1, 0)], x[np.minimum(stop, last)]
+            lower, upper = x.searchsorted(below), x.searchsorted(above, "right")
+            counts[:, level] = start - lower, upper - stop
+            gaps[:, level] = x[start] - below, above - x[stop - 1]
+            start, stop = lower, upper
+        return counts, gaps
+
+    def reach(self, values: FloatArray) -> FloatArray:
+        """How far below (row 0) and above (row 1) these values their unrounded originals may lie.
+
+        That is half a rounding step. A repeated value shows a coarser rounding where its
+        neighbours are further off, as after a logarithm, and then reaches halfway to them; but
+        not across a gap that is much wider than those on either side of it.
+        """
+        start, stop = self.run_of(values)
+        gaps = self.around(values, 2)[1]
+        nearest, opposite = gaps[:, 0], gaps[::-1, 0]
+        usual = np.where(stop - start > 1, 2.47 * np.maximum(opposite, gaps[:, 1]), 0)
+        inward = np.minimum(nearest, np.maximum(usual, self.step))
+        return np.where(nearest > 0, inward, np.maximum(inward[::-1], self.step)) / 2
+
+    def merge_near_ties(self) -> None:
+        """Make values equal that differ by a sliver of a step, as 0.1 + 0.2 and 0.3 do. In place."""
+        for start in range(0, len(self) - 1 if self.step else 0, BLOCK):
+            block = self.values[start : start + BLOCK + 1]
+            gaps = block[1:] - block[:-1]
+            near = gaps < 0.07 * self.step
+            if (near & (gaps > 0)).any():
+                block[1:][near] = -np.inf
+                np.maximum.accumulate(block, out=block)

@@ -45,6 +45,6 @@ def _holes(cells: Cells) -> IntArray:
     before = cells.edges[start] - cells.quantile(cells.below[start] - part)
     after = cells.quantile(cells.below[stop] + part) - cells.edges[stop]
     missing = 5 * (cells.edges[stop] - cells.edges[start]) / np.maximum(before, after)
-    order = np.argsort(-missing, kind="stable")[:12]
-    order = order[missing[order] > 3]
+    order = np.argsort(-missing.round(3), kind="stable")[:12]
+    order = order[missing[order] > 3.01]
     return np.column_stack([start[order], stop[order]])

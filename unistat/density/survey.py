@@ -31,7 +31,7 @@ class Survey:
         self.cells = cells
         self.extremes = float(cells.edges[0]), float(cells.edges[-1])
         lower, self.median, upper = cells.quantile(np.array([0.25, 0.5, 0.75])).tolist()
-        self.spread = max(upper - lower, 1e-100 * (self.extremes[1] - self.extremes[0]))
+        self.spread = max(upper - lower, 1e-100 * cells.span)
         self._tried: dict[tuple[Axis, tuple[bool, bool]], list[Terms]] = {}
         # An end is blunt where its nearest points are spread as evenly as those further in.
         near = min(max(3, math.sqrt(cells.n) / 2) / cells.n, 0.2)
@@ -43,7 +43,9 @@ class Survey:
         best: dict[object, Terms] = {}
         for model in sorted(chain.from_iterable(self._tried.values()), key=criterion):
             frame = model.frame
-            best.setdefault((frame.axis.name, frame.sharp, frame.cost, *model.codes.tolist()), model)
+            best.setdefault(
+                (frame.axis.name, frame.sharp, frame.cost, *model.codes.tolist()), model
+            )
         return list(best.values())
 
     def seeds(self) -> list[Terms]:
@@ -78,9 +80,17 @@ class Survey:
             for side, end in enumerate((low, high))
             if end.offset < math.inf
         ]
-        axis = Logit(*logs) if len(logs) == 2 else logs[0] if logs else Linear(self.median, self.spread)
+        axis = (
+            Logit(*logs)
+            if len(logs) == 2
+            else logs[0]
+            if logs
+            else Linear(self.median, self.spread)
+        )
         given = sum(log.offset == self._room(log.sign < 0) for log in logs)
-        return self._attempt(axis, (low.sharp, high.sharp), -0.7 * given * cost("log", self.cells.n))
+        return self._attempt(
+            axis, (low.sharp, high.sharp), -0.7 * given * cost("log", self.cells.n)
+        )
 
     def _room(self, side: int) -> float:
         return abs(self.extremes[side] - self.cells.support[side])
@@ -139,7 +149,7 @@ class Survey:
         starts = np.flatnonzero(cells.below <= 1 - part)
         widths = cells.quantile(cells.below[starts] + part) - cells.edges[starts]
         at = int(np.argmax(widths <= widths.min() * (1 + 1e-6)))
-        width = max(float(widths[at]), float(cells.widths[starts[at]]))
+        width = max(float(widths[at]), float(cells.widths[starts[at]]), 1e-200 * cells.span)
         return float(cells.quantile(cells.below[starts[at]] + part / 2)), width
 
 

@@ -1,16 +1,27 @@
 """Values that repeat far more than their neighbours: atoms, and heaps left by coarser rounding."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from unistat.core.types import BoolArray, FloatArray, IntArray
-from unistat.density.sample import Sample
+from unistat.density.sample import BLOCK, Sample
 
 _PROBES = 8000
 _NEIGHBOURS = 8
 
 
-def split_atoms(sample: Sample) -> tuple[list[tuple[float, float]], Sample]:
-    """Each atom's value and weight, and the rest of the sample, whose arrays are reused.
+class Atom(NamedTuple):
+    """A value that holds mass of its own."""
+
+    value: float
+    weight: float
+    clearance: float
+    """The distance to the nearest other value."""
+
+
+def split_atoms(sample: Sample) -> tuple[list[Atom], Sample]:
+    """The atoms, and the rest of the sample, whose arrays are reused.
 
     An atom leaves behind as many points as its neighbours suggest, so the rest has no hole.
     Heaps, as when some people give their age to the nearest five years, are no atoms: their
@@ -18,44 +29,46 @@ def split_atoms(sample: Sample) -> tuple[list[tuple[float, float]], Sample]:
     """
     values, surplus, towering = _peaks(sample)
     moves, stays = _unheap(values, surplus, towering, len(sample))
-    atoms = []
+    if not moves and not stays.any():
+        return [], sample
     x, weights = sample.values, sample.weights
     start, stop = sample.run_of(values)
-    keep = np.ones(len(x), bool) if stays.any() else None
-    for index in np.flatnonzero(stays):
-        rows = slice(stop[index] - stays[index], stop[index])
-        weight = float(stays[index])
-        if weights is not None:
-            run = weights[start[index] : stop[index]]
-            run[:] = run.mean()
-            weight *= float(run[0])
-        atoms.append((float(values[index]), weight))
-        keep[rows] = False  # type: ignore[index]
+    gaps = sample.around(values, 1)[1][:, 0]
+    clearance = np.where(gaps > 0, gaps, np.inf).min(axis=0)
+    atoms, keep, ends = [], np.ones(len(x), bool), (float(x[0]), float(x[-1]))
+    for index, value in enumerate(values.tolist()):
+        each = 1.0
+        if weights is not None:  # so that it does not matter which of the equal rows are taken
+            each = weights[start[index] : stop[index]] = weights[start[index] : stop[index]].mean()
+        if stays[index]:
+            atoms.append(Atom(value, float(stays[index] * each), float(clearance[index])))
+            keep[stop[index] - stays[index] : stop[index]] = False
     for index, count, below, above in moves:
         # Evenly over a triangle that reaches to the next heaps, which leaves no stairs.
         level = (np.arange(count) + 0.5) * 2 / count - 1
         shift = (1 - np.sqrt(1 - np.abs(level))) * np.where(level < 0, -below, above)
         if sample.step:
             shift = np.rint(shift / sample.step) * sample.step
-        ends = float(x[0]), float(x[-1])
-        inside = (values[index] + shift >= ends[0]) & (values[index] + shift <= ends[1])
-        x[start[index] : start[index] + count] += np.where(inside, shift, 0)
+        moved = values[index] + shift
+        moved = np.where((moved < ends[0]) | (moved > ends[1]), values[index] - shift, moved)
+        x[start[index] : start[index] + count] = np.clip(moved, *ends)
         start[index] += count
-    if keep is not None:
-        x, weights = _compact(x, keep), None if weights is None else _compact(weights, keep)
+    x, weights = _compact(x, keep), None if weights is None else _compact(weights, keep)
     if moves and weights is not None:
         order = np.argsort(x, kind="stable")
         x, weights = x[order], weights[order]
     elif moves:
         x.sort()
-    return atoms, Sample(x, weights, sample.step)
+    rest = Sample(x, weights, sample.step)
+    rest.merge_near_ties()
+    return atoms, rest
 
 
 def _compact(array: FloatArray, keep: BoolArray) -> FloatArray:
     """`array[keep]`, in place."""
     size = 0
-    for start in range(0, len(array), 1 << 18):
-        block = array[start : start + (1 << 18)][keep[start : start + (1 << 18)]]
+    for start in range(0, len(array), BLOCK):
+        block = array[start : start + BLOCK][keep[start : start + BLOCK]]
         array[size : size + len(block)] = block
         size += len(block)
     return array[:size]
@@ -69,42 +82,36 @@ def _peaks(sample: Sample) -> tuple[FloatArray, IntArray, BoolArray]:
     probes = x[:: -(-len(x) // _PROBES)]
     lag = 4 if len(x) <= _PROBES else 1
     values = np.unique(probes[lag:][probes[lag:] == probes[:-lag]])
-    if not len(values):
-        return values, np.empty(0, np.int64), np.empty(0, bool)
     start, stop = sample.run_of(values)
-    counts, gaps = _around(sample, values, 1)
-    count, beside = stop - start, counts.max(axis=0)
+    nearest = sample.around(values, 1)[0][:, 0]
+    count, beside = stop - start, nearest.max(axis=0)
     # Two atoms may be next to each other, so one low neighbour is enough if it is very low.
-    lower = np.where(counts.min(axis=0) > 0, counts.min(axis=0), beside)
+    lower = np.where(nearest.min(axis=0) > 0, nearest.min(axis=0), beside)
     peak = (count - beside > np.sqrt(15 * beside)) | (count > 30 * lower)
-    values, count, beside, gaps = values[peak], count[peak], beside[peak], gaps[:, peak]
-    counts, _ = _around(sample, values, _NEIGHBOURS)
-    usual = np.maximum(np.sort(counts, axis=0)[-3], 1)
-    towering = (count > 1.6 * np.maximum(beside, usual) + 3 * np.sqrt(usual)) | (count > 30 * usual)
-    nearest = counts[[0, _NEIGHBOURS]]
-    nearest = np.where(nearest > 30 * usual, usual, nearest)
+    values, count, beside = values[peak], count[peak], beside[peak]
+    # Among thousands of values a few stand out by chance, and would break a row of true heaps.
+    rise = np.concatenate([[0], count - beside, [0]])
+    peak = (
+        (rise[1:-1] > np.sqrt(60 * beside))
+        | (5 * rise[1:-1] > np.maximum(rise[:-2], rise[2:]))
+        | (count > 30 * lower[peak])
+    )
+    values, count, beside = values[peak], count[peak], beside[peak]
+    if not len(values):
+        return values, count, peak[peak]
+
+    counts, gaps = sample.around(values, _NEIGHBOURS)
+    usual = np.maximum(np.sort(counts.reshape(2 * _NEIGHBOURS, -1), axis=0)[-3], 1)
+    # The top of a coarsely rounded hill is no atom: there the neighbours fall away as steeply.
+    fall = np.maximum((counts[:, 0] + 2) / (counts[:, 1] + 2), 1)
+    foreseen = np.maximum((counts[:, 0] * fall).max(axis=0), usual)
+    towering = (count > 1.6 * foreseen + 3 * np.sqrt(usual)) | (count > 30 * usual)
+    nearest = np.where(counts[:, 0] > 30 * usual, usual, counts[:, 0])
     if sample.step:
-        fill = (nearest * np.minimum(sample.step / gaps, 1)).mean(axis=0)
+        fill = (nearest * sample.step / np.maximum(gaps[:, 0], sample.step)).mean(axis=0)
     else:
         fill = nearest.mean(axis=0) * (nearest.min(axis=0) > 1)
     return values, np.maximum(count - np.floor(fill + 1e-3).astype(np.int64), 0), towering
-
-
-def _around(sample: Sample, values: FloatArray, depth: int) -> tuple[IntArray, FloatArray]:
-    """The counts of the `depth` distinct values below each value and then of those above it,
-    with 0 past an end; and the gaps to the nearest two.
-    """
-    x, last = sample.values, len(sample) - 1
-    start, stop = sample.run_of(values)
-    gaps = np.abs([x[start - 1] - values, x[np.minimum(stop, last)] - values])
-    below, above = [], []
-    for _ in range(depth):
-        lower = x.searchsorted(x[np.maximum(start - 1, 0)])
-        upper = x.searchsorted(x[np.minimum(stop, last)], "right")
-        below.append(start - lower)
-        above.append(upper - stop)
-        start, stop = lower, upper
-    return np.array(below + above), np.where(gaps > 0, gaps, np.inf)
 
 
 def _unheap(
@@ -122,7 +129,9 @@ def _unheap(
         below, above = np.append(gaps[0], gaps), np.append(gaps, gaps[-1])
         before, after = np.append(height[1], height[:-1]), np.append(height[1:], height[-2])
         beside = np.maximum(before, after)
-        atom[index] &= (height > 5 * beside) & (height > 0.02 * size) | (height > 0.15 * size + 2 * beside)
+        atom[index] &= (height > 5 * beside) & (height > 0.02 * size) | (
+            height > 0.15 * size + 2 * beside
+        )
         rises = height - beside > np.sqrt(15 * beside)
         goes_on = rises if _are_heaps(values[index[rises]]) else atom[index]
         spread = np.where(goes_on, (before + after) // 2, height)

@@ -32,6 +32,11 @@ class Candidate(ABC):
         """Deviance plus cost; less is better."""
         return self.deviance + self.penalty + self.frame.cost
 
+    @property
+    def abrupt(self) -> bool:
+        """Whether it has a jump, a kink or a spike, which would show in an average at any weight."""
+        return False
+
     @abstractmethod
     def describe(self) -> str:
         """The family and its size, in a few words."""

@@ -25,6 +25,10 @@ class Mixture(Candidate):
     """A row for each component: the log of its weight, its mean, and the log of its spread."""
     mass: FloatArray
 
+    @property
+    def abrupt(self) -> bool:
+        return bool(np.ptp(self.parts[:, 2]) > math.log(4))
+
     def describe(self) -> str:
         return f"mixture of {len(self.parts)}"
 
@@ -62,7 +66,10 @@ def fit_mixtures(frame: Frame, to_beat: float, floor: float) -> list[Mixture]:
         last = found[-1]
         best = min(found, key=lambda mixture: mixture.criterion)
         goal = min(to_beat, best.criterion) + 2 * costs.temperature(n)
-        if floor + last.cost + costs.cost("component", n) > goal or len(last.parts) > len(best.parts) + 1:
+        if (
+            floor + last.cost + costs.cost("component", n) > goal
+            or len(last.parts) > len(best.parts) + 1
+        ):
             break
         starts = [_with_bump(last), _with_split(last)]
         found.append(min((_fit(frame, start) for start in starts), key=lambda fit: fit.deviance))

@@ -23,6 +23,14 @@ class Terms(Candidate):
     codes: IntArray
     theta: FloatArray
 
+    @property
+    def abrupt(self) -> bool:
+        rows, first_hole = len(self.dictionary.rows), len(self.dictionary.rows) - len(self.holes)
+        return any(
+            code >= first_hole and (code < rows or (code - rows) % 3 < 2)
+            for code in self.codes.tolist()
+        )
+
     def describe(self) -> str:
         return f"{len(self.codes)} term(s)"
 

@@ -1,0 +1,127 @@
+"""The default density estimator's error and its band's coverage, on known shapes and real columns.
+
+The error is total variation. Each ratio is the best peer's error on a shape divided by ours.
+"""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from density_columns import columns
+from density_rivals import RIVALS, Pdf
+from density_shapes import DEVELOPMENT, HELD_OUT, draw
+from scipy import stats
+
+import unistat as us
+from unistat.core.types import FloatArray
+from unistat.datasets.distributions import TRUTHS, total_variation
+from unistat.datasets.known import Truth
+
+PEER_TRIALS = {100: 3, 1000: 3, 100_000: 1}
+TRIALS = {100: 10, 1000: 6, 100_000: 2}
+
+
+def try_rival(rival: Callable[[FloatArray], Pdf], x: FloatArray, at: FloatArray) -> FloatArray:
+    """A peer's density, which is 0 where it fails."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return np.nan_to_num(rival(x)(at)).clip(0)
+    except (ValueError, RuntimeError):
+        return np.zeros(len(at))
+
+
+def measure(name: str, shape: Truth, n: int, trial: int, rivals: bool) -> dict[str, object]:
+    x = draw(shape, name, n, trial)
+    density = us.density.fit(x)
+    # The error measure would reward excess mass, so the mass is checked by another quadrature.
+    cuts = density.icdf(np.linspace(0, 1, 20_001)[1:-1])
+    mass = np.diff(cuts) @ density.pdf(cuts[:-1] + np.diff(cuts) / 2)
+    at, true = shape.strata[0][12::25], shape.strata_pdf[12::25]
+    lower, upper = density.band(at)
+    row = {"shape": name, "n": n, "trial": trial, "ours": total_variation(shape, density)}
+    row |= {"mass": mass, "covered": np.mean((lower <= true) & (true <= upper))}
+    row["width"] = np.median((upper - lower) / true)
+    for rival in RIVALS if rivals else ():
+        if n <= 1000 or rival != "SciPy KDE":
+            row[rival] = np.mean(np.maximum(0, 1 - try_rival(RIVALS[rival], x, at) / true))
+    return row
+
+
+def study(shapes: dict[str, Truth], rivals: bool) -> pd.DataFrame:
+    return pd.DataFrame(
+        measure(name, shape, n, trial, rivals)
+        for name, shape in shapes.items()
+        for n, trials in TRIALS.items()
+        for trial in range(trials)
+    )
+
+
+def paper_ratios(results: pd.DataFrame) -> pd.Series:
+    """On the very samples that the five peers of density_peers.csv were given."""
+    peers = pd.read_csv(Path(__file__).with_name("density_peers.csv"))
+    best = peers.groupby(["truth", "n"]).tv_median.min().rename_axis(["shape", "n"])
+    ours = results[results.trial < results.n.map(PEER_TRIALS)].groupby(["shape", "n"]).ours.median()
+    return (best / ours).dropna()
+
+
+def shape_ratios(results: pd.DataFrame) -> pd.Series:
+    means = results.groupby(["shape", "n"]).mean()
+    return means[list(RIVALS)].min(axis=1) / means.ours
+
+
+def known_shapes() -> None:
+    print("| shapes | n | our error | ratio | wins | worst ratio | coverage | least | band width |")
+    print("| --- | --- | --- | --- | --- | --- | --- | --- | --- |")
+    sets = {"paper": TRUTHS, "development": DEVELOPMENT, "held out": HELD_OUT}
+    masses = []
+    for title, shapes in sets.items():
+        results = study(shapes, rivals=title != "paper")
+        ratios = paper_ratios(results) if title == "paper" else shape_ratios(results)
+        masses += list(results.mass)
+        for n, rows in results.groupby("n"):
+            means, ratio = rows.groupby("shape").mean(), ratios.xs(n, level="n")
+            print(
+                f"| {title} | {n:,} | {stats.gmean(means.ours):.4f} | {stats.gmean(ratio):.2f} "
+                f"| {(ratio > 1).sum()} of {len(ratio)} | {ratio.min():.2f} ({ratio.idxmin()}) "
+                f"| {means.covered.mean():.1%} | {means.covered.min():.0%} "
+                f"({means.covered.idxmin()}) | {means.width.median():.0%} |"
+            )
+    print(f"\nMass by the midpoint rule: {min(masses):.4f} to {max(masses):.4f}.")
+
+
+def real_columns() -> None:
+    """Held-out log-likelihood. Test values are spread over their rounding step, so that a comb
+    earns nothing, and every density is floored at 10⁻³ / (n × range), which helps only the peers.
+    """
+    print("\n| real columns | n | peer | our gain in nats: median | mean | wins | worst |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
+    for title, held_out in {"development": False, "held out": True}.items():
+        found = list(columns(held_out, fewest=400))
+        for n in (200, 2000):
+            gains = pd.DataFrame(
+                [held_out_gain(x[:n], x[n : n + 1000]) for _, x in found if len(x) >= 2 * n]
+            )
+            gains["best of the three"] = gains.min(axis=1)
+            for peer, gain in gains.items():
+                print(
+                    f"| {title} | {n:,} | {peer} | {gain.median():.3f} | {gain.mean():.3f} "
+                    f"| {(gain > 0).sum()} of {len(gain)} | {gain.min():.2f} |"
+                )
+
+
+def held_out_gain(train: FloatArray, test: FloatArray) -> dict[str, float]:
+    density = us.density.fit(train)
+    test = test + density.step * np.random.default_rng(0).uniform(-0.5, 0.5, len(test))
+    floor = 1e-3 / (len(train) * np.ptp(train))
+    ours = density.logpdf(test).mean()
+    return {
+        name: ours - np.log(try_rival(rival, train, test) + floor).mean()
+        for name, rival in RIVALS.items()
+    }
+
+
+if __name__ == "__main__":
+    known_shapes()
+    real_columns()
