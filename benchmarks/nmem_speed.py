@@ -42,7 +42,7 @@ def seconds(estimators: Mapping[str, Estimator], truth: str, n: int, trials: int
             name: partial(fit_and_evaluate, estimator, sample, points)
             for name, estimator in estimators.items()
         }
-        times.append(race(runners, rounds=2, budget=0.2))
+        times.append(race(runners, rounds=8, budget=0.1))
     return pd.DataFrame(times).median()
 
 

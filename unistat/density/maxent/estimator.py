@@ -168,8 +168,8 @@ def nmem(
     points = grid.to_unit(kept, low, high)
     search = Search(points, grid.nodes(points, len(ordered)), goal, np.random.default_rng(rng))
     search.run()
-    z, multipliers = search.exact_score(), search.multipliers.copy()
-    multipliers[0] = -series.integrate(multipliers).log_mass - math.log((high - low) / 2)
+    multipliers, log_mass, z = search.verdict()
+    multipliers[0] = -log_mass - math.log((high - low) / 2)
     return NMEMDensity(
         multipliers=multipliers,
         support=(low, high),

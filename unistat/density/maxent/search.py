@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class Goal:
         return abs(z) if self.two_sided else z
 
 
+class Verdict(NamedTuple):
+    """Some multipliers, the log of the mass that they give [-1, 1], and their stopping score."""
+
+    multipliers: FloatArray
+    log_mass: float
+    z: float
+
+
 class Search:
     """One run on sorted points in [-1, 1]."""
 
@@ -50,13 +59,13 @@ class Search:
         self._threshold = goal.threshold
         self._reference, self._stalls = math.inf, 0
         self._grid_error = 0.0
-        self._judged: tuple[FloatArray, float] = (np.empty(0), math.nan)
+        self._verdict: Verdict | None = None
         self.multipliers = np.zeros(1)
         self.funnels = 0
 
     def run(self) -> None:
         """Search until every stage has ended, or the multipliers run out."""
-        if self._goal.level(self.exact_score()) < self._threshold:
+        if self._goal.level(self.verdict().z) < self._threshold:
             return
         self.multipliers = np.zeros(2)
         schedule = stages.schedule(len(self._points))
@@ -66,16 +75,18 @@ class Search:
             if not self._run_stage(stage, scale, last=index == len(schedule) - 1):
                 return
 
-    def exact_score(self) -> float:
-        """The stopping score of the current density's own cdf on all the points."""
-        if not np.array_equal(self._judged[0], self.multipliers):
+    def verdict(self) -> Verdict:
+        """The current density, integrated accurately and scored on all the points."""
+        if self._verdict is None or not np.array_equal(self._verdict.multipliers, self.multipliers):
             if len(self.multipliers) == 1:
-                r = (self._points + 1) / 2
+                log_mass, r = math.log(2), (self._points + 1) / 2
             else:
-                r = series.integrate(self.multipliers).cdf(self._points)
+                integral = series.integrate(self.multipliers)
+                log_mass, r = integral.log_mass, integral.cdf(self._points)
             np.clip(r, walk.EDGE, 1 - walk.EDGE, out=r)
-            self._judged = self.multipliers.copy(), float(scoring.score(r, self._goal.stop_score))
-        return self._judged[1]
+            z = float(scoring.score(r, self._goal.stop_score))
+            self._verdict = Verdict(self.multipliers.copy(), log_mass, z)
+        return self._verdict
 
     def _run_stage(self, stage: stages.Stage, scale: float, *, last: bool) -> bool:
         """Run funnels, with more multipliers for each. False if the whole search has failed."""
@@ -141,5 +152,5 @@ class Search:
 
     def _confirm(self, record: walk.Record) -> bool:
         """Whether the density itself passes, as its gridded cdf did. If not, allow for the gap."""
-        self._grid_error = self.exact_score() - record.scores[1]
-        return self._goal.level(self.exact_score()) < self._threshold
+        self._grid_error = self.verdict().z - record.scores[1]
+        return self._goal.level(self.verdict().z) < self._threshold
