@@ -224,6 +224,6 @@ def _bounds(support: Any, ordered: FloatArray) -> tuple[float, float]:
     low, high = _as_support(support)
     if ordered[0] < low or ordered[-1] > high:
         raise ValueError(
-            f"x runs from {ordered[0]:g} to {ordered[-1]:g}, outside the support [{low:g}, {high:g}]"
+            f"x spans {ordered[0]:g} to {ordered[-1]:g}, outside the support [{low:g}, {high:g}]"
         )
     return low, high
