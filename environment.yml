@@ -38,11 +38,11 @@ dependencies:
   - pygments>=2.17
   - pytest-xdist>=3.6
   - pytest>=8.2
-  - python-calamine>=0.3
+  - python-calamine>=0.6
   - pyyaml>=6.0
   - ruff>=0.9
   - scikit-learn>=1.6
-  - scipy>=1.15
+  - scipy>=1.16
   - seaborn>=0.13
   - threadpoolctl>=3.5
   - tqdm>=4.66

@@ -4,6 +4,7 @@ from . import lab as lab
 from . import lp as lp
 from . import paving as paving
 from . import plots as plots
+from . import sklearn as sklearn
 from . import sqr as sqr
 from .core.trials import run_trials as run_trials
 from .storage import load as load

@@ -19,7 +19,7 @@ from unistat.core import checks
 )
 def test_every_kind_of_gap_is_missing(values):
     assert checks.as_sample(values, "x", nan_policy="omit").tolist() == [1, 3]
-    with pytest.raises(ValueError, match="x has 1 missing .* position 1"):
+    with pytest.raises(ValueError, match=r"x has 1 missing .* position 1"):
         checks.as_sample(values, "x")
 
 

@@ -73,6 +73,13 @@ class Density(ABC):
         """
         return getattr(self, "sample_digest", None) == digest(sample)
 
+    def to_scipy(self) -> Any:
+        """This density as a SciPy distribution like `scipy.stats.Normal()`, in one dimension."""
+        from unistat.core.scipy_bridge import distribution
+
+        self._require_one_dimension("to_scipy")
+        return distribution(self)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the density to a file that `unistat.load` reads back exactly."""
         from unistat.storage import save

@@ -2,6 +2,11 @@ from .claims import claim as claim
 from .exhibits import figure as figure
 from .exhibits import record as record
 from .exhibits import table as table
+from .explorer.command import explore as explore
+from .explorer.portraits import column_portrait as column_portrait
+from .explorer.portraits import pair_portraits as pair_portraits
+from .explorer.survey import dependent_pairs as dependent_pairs
+from .explorer.survey import describe_columns as describe_columns
 from .notebooks import copy_notebooks as copy_notebooks
 from .reading.table import read_table as read_table
 from .reproduction import reproduce as reproduce

@@ -10,6 +10,17 @@ from typing import Any
 from unistat.lab.errors import Refusal
 
 _FAILED, _REFUSED, _INTERRUPTED = 1, 2, 130
+_READING: dict[str, dict[str, Any]] = {
+    "sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
+    "encoding": {"metavar": "NAME", "help": "such as cp1251"},
+    "delimiter": {"metavar": "CHAR", "help": "one character, tab or space"},
+    "decimal": {"metavar": "MARK", "choices": (".", ","), "help": "the decimal mark: . or ,"},
+    "date_order": {"choices": ("dmy", "mdy"), "help": "day or month first"},
+    "header_row": {"metavar": "LINE", "type": int, "help": "counted from 1; 0 for no header"},
+    "skip_row": {"metavar": "LINE", "type": int, "action": "append", "help": "a line to drop"},
+    "missing": {"metavar": "WORD", "action": "append", "help": "a word that means missing"},
+    "text": {"metavar": "COLUMN", "action": "append", "help": "a column to read as categories"},
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -57,6 +68,13 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument("--grid", metavar="FILE", type=Path, help="a YAML file of keys and values")
     sweep.add_argument("--fresh", action="store_true", help="rerun finished combinations too")
 
+    explore = command(_explore, writes_to="reports/explore-FILE")
+    explore.add_argument("file", nargs="?", metavar="FILE", help="default: a table of penguins")
+    explore.add_argument("--target", metavar="COLUMN", help="show what depends on this column")
+    group = explore.add_argument_group("where the file is ambiguous")
+    for name, options in _READING.items():
+        group.add_argument(f"--{name.replace('_', '-')}", **options)
+
     command(_notebooks).add_argument("folder", metavar="DIR", help="where to put them")
     return parser
 
@@ -95,6 +113,14 @@ def _sweep(arguments: argparse.Namespace) -> object:
     grid |= {key: typed_list(text) for key, text in assignments(arguments.pairs).items()}
     options = arguments.profile, arguments.out, arguments.scheduler, arguments.fresh
     return run_sweep(arguments.name, grid, *options)
+
+
+def _explore(arguments: argparse.Namespace) -> object:
+    """Describe a CSV, TSV, Excel or Parquet table, and find which columns depend on each other."""
+    from unistat.lab.explorer.command import explore
+
+    given = {name: value for name in _READING if (value := getattr(arguments, name)) is not None}
+    return explore(arguments.file, target=arguments.target, out=arguments.out, **given)
 
 
 def _notebooks(arguments: argparse.Namespace) -> object:

@@ -12,7 +12,7 @@ from unistat.lab.outputs import emit
 from unistat.lab.spreadsheet import to_csv
 
 DPI = 110
-_SHOWN_ROWS = 60
+_HALF_PAGE_INCHES = 4.5
 
 
 def figure(
@@ -31,22 +31,27 @@ def figure(
     if ours:
         caption += f" Our settings: {ours.rstrip('.')}."
     image = base64.b64encode(png(fig, DPI)).decode()
-    payload = {"name": name, "caption": caption, "cover": cover}
+    narrow = bool(fig.figure.figure.get_figwidth() < _HALF_PAGE_INCHES)
+    payload = {"name": name, "caption": caption, "cover": cover, "narrow": narrow}
     emit("figure", payload, {"image/png": image, "text/plain": f"<Figure {name}>"})
     _caption(caption)
 
 
-def table(frame: pd.DataFrame, name: str, caption: str, *, digits: int = 3) -> None:
-    """Show a table rounded to `digits` decimals. The report keeps all of it as name.csv."""
+def table(
+    frame: pd.DataFrame, name: str, caption: str, *, digits: int = 3, rows: int = 100
+) -> None:
+    """Show a table's first `rows`, to `digits` decimals. The report keeps all of it as name.csv."""
     _check_name(name)
     frame = pd.DataFrame(frame)
     index = not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
     options = {
         "index": index,
-        "max_rows": _SHOWN_ROWS,
+        "na_rep": "–",
         "float_format": lambda value: _number(value, digits),
     }
-    shown = {"text/plain": frame.to_string(**options), "text/html": to_html(frame, **options)}
+    head = frame.head(rows)
+    caption += f" The first {rows} of {len(frame):,} rows." * (len(frame) > rows)
+    shown = {"text/plain": head.to_string(**options), "text/html": to_html(head, **options)}
     emit("table", {"name": name, "caption": caption, "csv": to_csv(frame, index=index)}, shown)
     _caption(caption)
 

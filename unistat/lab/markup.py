@@ -30,9 +30,15 @@ def slug(heading: str) -> str:
 
 def _mathml(latex: str, options: Mapping[str, Any]) -> str:
     try:
-        return convert(latex, display="block" if options["display_mode"] else "inline")
+        mathml = convert(latex, display="block" if options["display_mode"] else "inline")
     except Exception:  # the converter's errors have no common base
         return f'<code class="bad-math">{escape(latex)}</code>'
+    # The converter leaves \text{a < b} unescaped, and spaces \mathrm{LP} out letter by letter.
+    mathml = re.sub(r"(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
+    upright = '<mi mathvariant="normal">'
+    return re.sub(
+        f"(?:{upright}[A-Za-z]</mi>)+", lambda m: m[0].replace(f"</mi>{upright}", ""), mathml
+    )
 
 
 _MARKDOWN = (

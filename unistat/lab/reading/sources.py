@@ -59,7 +59,8 @@ def from_text(path: Path, encoding: str | None, delimiter: str | None) -> Cells:
     chunks = []
     while chunk := dict(itertools.islice(rows, _CHUNK_ROWS)):
         check_size(len(chunk) + _CHUNK_ROWS * len(chunks), max(map(len, chunk.values())))
-        chunks.append(pd.DataFrame(chunk.values(), index=list(chunk), dtype=object).astype(TEXT))
+        columns = itertools.zip_longest(*chunk.values(), fillvalue="")
+        chunks.append(pd.DataFrame(dict(enumerate(columns)), index=list(chunk), dtype=TEXT))
     return Cells(_trimmed(pd.concat(chunks or [pd.DataFrame()])), notes, delimiter)
 
 

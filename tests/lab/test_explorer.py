@@ -1,0 +1,106 @@
+import html
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+import unistat as us
+from unistat.lab import notebooks
+from unistat.lab.cli import main
+from unistat.lab.execution import execute
+from unistat.lab.outputs import harvest
+from unistat.plots.style import png
+
+ODD = ["<b>bold</b>", r"$\x$ per $", "=1+1", 'it\'s "so"']
+
+
+def test_names_stay_text_and_the_notebook_runs_again_where_it_was_written(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=120)
+    frame = pd.DataFrame(
+        {ODD[0]: x, ODD[1]: x**2 + rng.normal(0, 0.3, 120), ODD[2]: rng.random(120)}
+    )
+    frame[ODD[3]] = np.array(ODD)[np.digitize(x, [-1, 0, 1])]
+    frame = frame.assign(same=1, key=[f"k{i}" for i in range(120)])
+    frame.loc[3, ODD[2]] = np.nan
+    monkeypatch.chdir(tmp_path)
+    frame.to_csv("my table.csv", index=False, sep=";", decimal=",")
+    assert main(["explore", "my table.csv", "--target", ODD[1], "--out", "out"]) == 0
+
+    columns, pairs = pd.read_csv("out/columns.csv"), pd.read_csv("out/pairs.csv")
+    assert list(columns) == ["name", "kind", "n", "missing", "median"]
+    assert columns.iloc[2].tolist() == [
+        "'=1+1",
+        "numeric",
+        119,
+        1,
+        pytest.approx(frame[ODD[2]].median()),
+    ]
+    assert pairs.x.tolist() == [ODD[0], ODD[3], "'=1+1"]
+    assert (pairs.qvalue < 0.001).tolist() == [True, True, False]
+    page = (tmp_path / "out/index.html").read_text("utf-8")
+    assert "<b>" not in page
+    for text in (*ODD, "constant: same", "identifier-like: key"):
+        assert text in html.unescape(page)
+
+    again = execute(notebooks.find(tmp_path / "out/explore.ipynb"), {}, {})
+    first = nbformat.read("out/explore.ipynb", 4)
+    assert again.failure is None
+    assert [t for t, _ in harvest(again.content, "table")] == [
+        t for t, _ in harvest(first, "table")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "ab"], "Valid choices: a, b"),
+        (["--target", "b"], "constant"),
+        (["--text", "c"], "'c'"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_runs(tmp_path, capsys, options, message):
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n3,2\n")
+    assert main(["explore", str(tmp_path / "t.csv"), *options, "--out", str(tmp_path / "o")]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "o").exists()
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_two_trends_get_no_q_value(shuffled):
+    rng = np.random.default_rng(0)
+    walks = rng.normal(size=(2, 300)).cumsum(axis=1)
+    noise = rng.normal(size=300)
+    frame = pd.DataFrame({"a": walks[0], "b": walks[1], "c": noise, "d": noise + rng.random(300)})
+    frame["day"] = pd.date_range("2020", periods=300)
+    pairs = us.lab.dependent_pairs(frame.sample(frac=1, random_state=0) if shuffled else frame)
+    withheld = pairs[pairs.qvalue.isna()]
+    assert {*zip(withheld.x, withheld.y, strict=True)} == {("a", "b"), ("a", "day"), ("b", "day")}
+    assert set(withheld.serial) == {"the order of day" if shuffled else "row order"}
+    assert pairs.set_index(["x", "y"]).qvalue["c", "d"] < 1e-10
+
+
+def test_every_kind_of_pair_has_its_portraits():
+    rng = np.random.default_rng(1)
+    z = rng.normal(size=80)
+    kinds = {
+        "wild": np.where(z > 0, np.exp(6 * z), 0),
+        "count": rng.poisson(np.exp(z / 2)),
+        "flag": pd.array([None, *(z[1:] > 1)], dtype="boolean"),
+        "group": np.array(list("abc"))[np.digitize(z, [-0.5, 0.5])],
+        "day": pd.Timestamp("2020") + pd.to_timedelta(np.round(30 * z), "D"),
+    }
+    frame = pd.DataFrame(kinds)
+    views = {}
+    for x in frame:
+        for y in frame:
+            portraits = list(us.lab.pair_portraits(frame[x].rename("x"), frame[y].rename("y")))
+            views[x, y] = [name for name, _, _ in portraits][2:]
+            assert not any("nan" in sentence for _, _, sentence in portraits)
+        figure, sentence = us.lab.column_portrait(frame[x])
+        assert sentence.startswith(x)
+        assert png(figure, 20)
+    assert views["wild", "wild"] == ["regression", "quantiles", "paving"]
+    assert views["wild", "group"] == ["classes", "regression", "quantiles"]
+    assert views["day", "flag"] == ["classes"]

@@ -1,0 +1,1 @@
+"""Exploring a table of the user's own."""

@@ -1,0 +1,155 @@
+"""A figure and a sentence for a column, or for each view of a pair of columns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unistat import density, lp, paving
+from unistat.lab.explorer.survey import kind
+from unistat.plots import lp as lp_plots
+from unistat.plots import table as panels
+
+_FEW_VALUES = 12
+_ENDS = (0.1, 0.9)
+_FENCE = 4  # in distances between the deciles; the paving leaves out what lies beyond
+
+
+def column_portrait(column: pd.Series) -> tuple[Any, str]:
+    """A density with its residual check, or a bar chart, and what it shows."""
+    values = column.dropna()
+    if kind(values) == "date":
+        span = f"{_say(values.min())} to {_say(values.max())}"
+        return panels.timeline(values), f"{column.name} runs from {span}."
+    if not _is_continuous(values):
+        counts = values.value_counts()
+        top = f"{_say(counts.index[0])}, in {counts.iloc[0] / len(values):.0%} of its rows"
+        ordered = kind(values) == "numeric" or getattr(values.dtype, "ordered", False)
+        sentence = f"{column.name} has {len(counts):,} values. The commonest is {top}."
+        return panels.bars(counts.sort_index() if ordered else counts), sentence
+    fit = density.fit(values)
+    low, middle, high = map(_say, values.quantile([0.05, 0.5, 0.95]))
+    sentence = f"{column.name} has the median {middle}, and 90% of it lies from {low} to {high}."
+    for value, mass in sorted(fit.atoms, key=lambda atom: -atom[1])[:2]:
+        sentence += f" {mass:.1%} of it is exactly {_say(value)}."
+    check = fit.residuals()
+    if len(outside := check.x[check.outside()]):
+        where = _say(outside[len(outside) // 2])
+        sentence += f" The residuals leave their band near {where}: trust the curve less there."
+    else:
+        sentence += " The residuals stay in their band, so the curve accounts for the data."
+    return fit.plot(panels.panel(3.4)), sentence
+
+
+def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]:
+    """The name, figure and sentence of each view that suits the two columns' kinds.
+
+    If only x is numeric, the two change places for the regression and the quantiles.
+    """
+    both = x.notna() & y.notna()
+    x, y = x[both], y[both]
+    test = lp.independence(x, y)
+    found = "; ".join(test.findings["meaning"].head(2)) or "no pattern stands out from noise"
+    yield "scatter", lp_plots.scatter(x, y, panels.panel()), f"In {len(x):,} rows, {found}."
+
+    model = lp.conditional(x, y)
+    yield "copula", model.copula.plot(panels.panel()), _copula_sentence(model.copula)
+
+    if kind(y) != "date" and not _is_continuous(y):
+        yield "classes", lp_plots.class_probabilities(model, panels.panel()), _class_sentence(model)
+    if kind(y) != "numeric" and kind(x) == "numeric":
+        x, y = y, x
+        model = lp.conditional(x, y)
+    if kind(y) == "numeric":
+        fit = lp.regression(x, y)
+        yield "regression", fit.plot(panels.panel()), _regression_sentence(fit)
+    if _is_continuous(y):
+        figure = lp_plots.conditional_quantiles(model, panels.panel())
+        yield "quantiles", figure, _quantile_sentence(model)
+        if _is_continuous(x):
+            yield "paving", *_paving(pd.concat([x, y], axis=1).astype(float))
+
+
+def _is_continuous(values: pd.Series) -> bool:
+    return kind(values) == "numeric" and values.nunique() > _FEW_VALUES
+
+
+def _say(value: Any) -> str:
+    if isinstance(value, pd.Timestamp | np.datetime64):
+        return str(pd.Timestamp(value).floor("s")).removesuffix(" 00:00:00")
+    if isinstance(value, float | np.floating):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return str(value)
+
+
+def _copula_sentence(copula: lp.Copula) -> str:
+    sentence = "Each axis lines up the rows by one column, and 1 means independence."
+    if copula.order == 0:
+        return f"{sentence} The data support no departure from that."
+    grid = (np.arange(10) + 0.5) / 10
+    top = copula.pdf(np.stack(np.meshgrid(grid, grid), axis=-1)).max()
+    return f"{sentence} The brightest parts are about {top:.1f} times as crowded as that."
+
+
+def _contrasting(x: lp.Variable, values: Any) -> Any:
+    """Two values of x worth comparing: its outer deciles, or the groups most unlike each other."""
+    if not x.unordered:
+        return x.levels[[0, -1]] if len(set(x.quantile(_ENDS))) == 1 else x.quantile(_ENDS)
+    common = x.levels[x.counts >= min(10, np.sort(x.counts)[-2])]
+    return common[np.argsort(np.asarray(values(common)))[[0, -1]]]
+
+
+def _class_sentence(model: lp.Conditional) -> str:
+    commonest = model.y.counts.argmax(keepdims=True)
+
+    def chance(at: Any) -> Any:
+        return model.class_chances(at, commonest)[:, 0]
+
+    at = _contrasting(model.x, chance)
+    parts = (
+        f"{p:.0%} where {model.x.label} is {_say(x)}" for x, p in zip(at, chance(at), strict=True)
+    )
+    level = _say(model.y.levels[commonest[0]])
+    return f"The chance that {model.y.label} is {level} is {', and '.join(parts)}."
+
+
+def _regression_sentence(fit: lp.Regression) -> str:
+    if not len(fit.coefficients):
+        return f"The mean of {fit.y.label} shows no change with {fit.x.label}."
+    low, high = _say(fit.fitted.min()), _say(fit.fitted.max())
+    return (
+        f"The mean of {fit.y.label} ranges from {low} to {high} with {fit.x.label}, which "
+        f"accounts for {fit.r_squared:.0%} of its variance."
+    )
+
+
+def _quantile_sentence(model: lp.Conditional) -> str:
+    at = _contrasting(model.x, model.mid_rank)
+    parts = (
+        f"from {_say(low)} to {_say(high)} where {model.x.label} is {_say(x)}"
+        for x, (low, high) in zip(at, model.quantiles(at, _ENDS).to_numpy(), strict=True)
+    )
+    return f"The middle 80% of {model.y.label} runs {', and '.join(parts)}."
+
+
+def _paving(points: pd.DataFrame) -> tuple[Any, str]:
+    """A paving halves the widest side, so both columns are first put on the scale 0 to 1."""
+    lower, upper = points.quantile(_ENDS).to_numpy()
+    reach = np.where(upper > lower, _FENCE * (upper - lower), np.inf)
+    inside = points[((points >= lower - reach) & (points <= upper + reach)).all(axis=1)]
+    inside = inside if inside.nunique().min() > 1 else points
+    low, high = inside.min().to_numpy(), inside.max().to_numpy()
+    # Leaves narrower than the gaps between rounded values would show only the rounding.
+    depth = 2 * int(np.log2(min(inside.nunique().min(), 256)))
+    size = max(5, round(np.sqrt(len(inside))))
+    fit = paving.histogram((inside - low) / (high - low), size, max_depth=depth)
+    ax = fit.plot(panels.panel(), colorbar=False)
+    panels.relabel_unit_axes(ax, low, high)
+    region = fit.region(0.5)
+    sentence = (
+        f"Boxes are halved where rows crowd; brighter is denser. {region.probability:.0%} "
+        f"of the rows lie in {100 * region.volume:.2g}% of the picture."
+    )
+    far = len(points) - len(inside)
+    return ax, sentence + f" {far:,} far-out row(s) are left out." * (far > 0)

@@ -1,0 +1,131 @@
+"""unistat in scikit-learn's pipelines. Needs the `sklearn` extra."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, DensityMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+
+from unistat import density, lp, paving
+from unistat.core.checks import as_count
+from unistat.core.types import FloatArray
+
+
+class DensityEstimator(DensityMixin, BaseEstimator):
+    """`us.density.fit` for one column and `us.paving.fit` for several, used like `KernelDensity`.
+
+    The fitted density is `density_`.
+
+    >>> X = np.random.default_rng(0).normal(size=(500, 1))
+    >>> np.exp(DensityEstimator().fit(X).score_samples([[0.0]])).round(1)
+    array([0.4])
+    """
+
+    def __init__(self, *, random_state: Any = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Fit the density of X's rows."""
+        points = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        if points.shape[1] == 1:
+            self.density_: Any = density.fit(points[:, 0])
+        else:
+            self.density_ = paving.fit(points, rng=_seed(self.random_state))
+        return self
+
+    def score_samples(self, X: Any) -> FloatArray:
+        """The log density of each row."""
+        check_is_fitted(self)
+        return self.density_.logpdf(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def score(self, X: Any, y: None = None) -> float:
+        """The total log-likelihood."""
+        return float(self.score_samples(X).sum())
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> FloatArray:
+        """Draw rows."""
+        check_is_fitted(self)
+        return self.density_.sample(n_samples, _seed(random_state)).reshape(-1, self.n_features_in_)
+
+
+class LPScores(TransformerMixin, BaseEstimator):
+    """Replace each column by its LP scores, so that a linear model can fit a smooth curve in it.
+
+    A column with d values has at most d - 1 scores, and unordered categories get all d - 1.
+    A missing value or a new category scores 0, the mean.
+
+    >>> LPScores(order=2).fit_transform([[1], [10], [100]]).round(2) + 0.0
+    array([[-1.22,  0.71],
+           [ 0.  , -1.41],
+           [ 1.22,  0.71]])
+    """
+
+    def __init__(self, order: int = 4) -> None:
+        self.order = order
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Learn each column's ranks."""
+        as_count(self.order, "order")
+        self.variables_ = [
+            lp.variable(column, nan_policy="omit") if column.nunique() > 1 else None
+            for column in self._columns(X, reset=True)
+        ]
+        return self
+
+    def transform(self, X: Any) -> FloatArray:
+        """The scores of X's rows."""
+        check_is_fitted(self)
+        columns = self._columns(X, reset=False)
+        blocks = [
+            variable.scores(column, order=self.order, fill_missing=True)
+            for variable, column in zip(self.variables_, columns, strict=True)
+            if variable
+        ]
+        return np.hstack([np.empty((len(columns[0]), 0)), *blocks])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Names such as age_T1."""
+        check_is_fitted(self)
+        names = _check_feature_names_in(self, input_features)
+        scores = [
+            f"{name}_T{j}"
+            for name, variable in zip(names, self.variables_, strict=True)
+            for j in range(1, len(variable.table(self.order)) + 1 if variable else 0)
+        ]
+        return np.array(scores, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _columns(self, X: Any, *, reset: bool) -> list[pd.Series]:
+        typed = isinstance(X, pd.DataFrame) and X.size > 0  # each column keeps its own kind
+        table = validate_data(
+            self, X, reset=reset, skip_check_array=typed, ensure_all_finite="allow-nan"
+        )
+        return [column for _, column in pd.DataFrame(table).items()]
+
+
+def lp_score(X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
+    """Each column's LPINFOR with y, and its p-value: a score function for `SelectKBest`.
+
+    A constant column has the lowest score and p = 1. Class labels that are numbers are taken in
+    their order, which matters with more than seven classes; pass those as text.
+
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> SelectKBest(lp_score, k=1).fit(X, X[:, 1] ** 2).get_support()
+    array([False,  True, False])
+    """
+    frame = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X)
+    frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    found = lp.screen(frame, target=np.ravel(y)).set_index("x").reindex(frame.columns)
+    scores = found["lpinfor"].fillna(np.finfo(float).min)
+    return scores.to_numpy(copy=True), found["pvalue"].fillna(1.0).to_numpy(copy=True)
+
+
+def _seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31))
