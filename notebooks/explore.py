@@ -72,7 +72,9 @@ print(f"{(pairs['qvalue'] < 0.05).sum()} of {tested} tested pairs have a q-value
 if serial:
     print(f"{serial} pair(s) have no q-value, because both columns are serially dependent.")
 if pairs["lpinfor"].count() > 1:
-    us.lab.figure(pairs.plot(), "screen", "The strength of each dependence.", cover=True)
+    notable = pairs[~(pairs["qvalue"] >= 0.05)][["x", "y"]].stack().nunique()
+    heat_map = pairs.plot(top=min(max(notable, 10), 30))
+    us.lab.figure(heat_map, "screen", "The strength of each dependence.", cover=True)
 
 # %% [markdown]
 # ## The strongest pairs

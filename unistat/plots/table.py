@@ -43,6 +43,17 @@ def timeline(dates: pd.Series) -> Any:
     return ax
 
 
+def suit_tails(set_scale: Any, values: FloatArray) -> None:
+    """Give an axis a logarithmic scale if a long tail would squeeze the bulk into a corner."""
+    low, high = np.quantile(np.unique(values), [0.1, 0.9])
+    if np.ptp(values) > 8 * (high - low):
+        if values.min() > 0:
+            set_scale("log")
+        else:
+            typical = np.median(np.abs(values[values != 0]))
+            set_scale("symlog", linthresh=10 ** np.round(np.log10(typical)))
+
+
 def relabel_unit_axes(ax: Any, low: FloatArray, high: FloatArray) -> None:
     """Tick axes that run from 0 to 1 with the values from `low` to `high`."""
     for axis, start, end in zip((ax.xaxis, ax.yaxis), low, high, strict=True):

@@ -51,24 +51,32 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
     x, y = x[both], y[both]
     test = lp.independence(x, y)
     found = "; ".join(test.findings["meaning"].head(2)) or "no pattern stands out from noise"
-    yield "scatter", lp_plots.scatter(x, y, panels.panel()), f"In {len(x):,} rows, {found}."
+    yield "scatter", lp_plots.scatter(x, y, _panel(x, y)), f"In {len(x):,} rows, {found}."
 
     model = lp.conditional(x, y)
     yield "copula", model.copula.plot(panels.panel()), _copula_sentence(model.copula)
 
-    if kind(y) != "date" and not _is_continuous(y):
-        yield "classes", lp_plots.class_probabilities(model, panels.panel()), _class_sentence(model)
+    if kind(y) != "date" and len(model.y.levels) <= _FEW_VALUES:
+        yield "classes", lp_plots.class_probabilities(model, _panel(x)), _class_sentence(model)
     if kind(y) != "numeric" and kind(x) == "numeric":
         x, y = y, x
         model = lp.conditional(x, y)
     if kind(y) == "numeric":
         fit = lp.regression(x, y)
-        yield "regression", fit.plot(panels.panel()), _regression_sentence(fit)
+        yield "regression", fit.plot(_panel(x, y)), _regression_sentence(fit)
     if _is_continuous(y):
-        figure = lp_plots.conditional_quantiles(model, panels.panel())
+        figure = lp_plots.conditional_quantiles(model, _panel(x, y))
         yield "quantiles", figure, _quantile_sentence(model)
         if _is_continuous(x):
             yield "paving", *_paving(pd.concat([x, y], axis=1).astype(float))
+
+
+def _panel(*columns: pd.Series) -> Any:
+    ax = panels.panel()
+    for set_scale, column in zip((ax.set_xscale, ax.set_yscale), columns, strict=False):
+        if _is_continuous(column):
+            panels.suit_tails(set_scale, column.to_numpy(dtype=float))
+    return ax
 
 
 def _is_continuous(values: pd.Series) -> bool:
