@@ -105,3 +105,16 @@ def test_omitting_uses_the_complete_rows():
     x = np.where(K == 3, np.nan, K)
     expected = us.lp.comoments(K[K != 3], OTHER[K != 3])
     assert us.lp.comoments(x, OTHER, nan_policy="omit").equals(expected)
+
+
+@pytest.mark.parametrize("x", [K * 1e300, K * 1e-300, K + 2**60], ids=["huge", "tiny", "offset"])
+def test_scale_and_origin_change_nothing(x):
+    assert repr(us.lp.correlations(x, OTHER)) == repr(us.lp.correlations(K, OTHER))
+    assert us.lp.tail_order(x) == us.lp.tail_order(K)
+    assert us.lp.regression(K, x).r_squared == pytest.approx(us.lp.regression(K, K).r_squared)
+    assert us.lp.coherence(x, K, order=0).value == pytest.approx(1)
+
+
+def test_new_large_integers_find_their_places():
+    x = us.lp.variable(np.array([0, 2, 2, 6]) + 2**60)
+    assert x.mid_distribution(np.array([-1, 1, 2, 9]) + 2**60).tolist() == [0, 0.25, 0.5, 1]

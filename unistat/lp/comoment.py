@@ -63,9 +63,7 @@ def comoments(
     first, second = variables({"x": x, "y": y}, nan_policy)
     tables = [first.table(order), second.table(order)]
     if zero_order:
-        for side, one in enumerate((first, second)):
-            centred = one.numbers - np.average(one.numbers, weights=one.counts)
-            tables[side] = np.vstack([centred, tables[side]])
+        tables = [np.vstack([first.centred, tables[0]]), np.vstack([second.centred, tables[1]])]
     values = cross_moments(first, tables[0], second, tables[1])
     frame = labelled(values, first.label, second.label)
     if zero_order:

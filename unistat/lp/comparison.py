@@ -84,8 +84,9 @@ class ComparisonDensity(Density):
         )
 
     def _logpdf(self, x: FloatArray) -> FloatArray:
-        with np.errstate(divide="ignore", over="ignore"):
-            return self.start.logpdf(x) + np.log(self.d(self.start.cdf(x)))
+        with np.errstate(all="ignore"):
+            values = self.start.logpdf(x) + np.log(self.d(self.start.cdf(x)))
+        return np.where(np.isinf(x), -np.inf, values)
 
     def _cdf(self, x: FloatArray) -> FloatArray:
         return np.interp(self.start.cdf(x), _EDGES, level_edges(self.heights))

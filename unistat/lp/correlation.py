@@ -8,8 +8,8 @@ import pandas as pd
 
 from unistat.core.ranks import mid_ranks
 from unistat.core.types import NanPolicy
-from unistat.lp.comoment import comoments
-from unistat.lp.variables import Variable, variables
+from unistat.lp.comoment import cross_moments
+from unistat.lp.variables import score_index, variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +42,17 @@ def correlations(
     Correlations(pearson=0.785, spearman=1.000, gini_y_given_x=1.000, gini_x_given_y=1.000)
     """
     first, second = variables({"x": x, "y": y}, nan_policy)
-    table = comoments(first, second, order, zero_order=True)
-    scale = np.sqrt(first.variance) * np.sqrt(second.variance)
-    terms = first.moments(order) * table[0].to_numpy()[1:] / scale
-    return Correlations(
-        float(table.at[0, 0] / scale),
-        float(table.at[1, 1]),
-        _gini(second, first),
-        _gini(first, second),
-        terms.rename("pearson"),
+    left, right = (
+        np.vstack([one.centred / one.sd, mid_ranks(one.counts) - 0.5, one.table(order)])
+        for one in (first, second)
     )
-
-
-def _gini(y: Variable, given: Variable) -> float:
-    values = y.numbers[y.codes]
-    theirs, own = (mid_ranks(one.counts)[one.codes] - 0.5 for one in (given, y))
-    centred = values - values.mean()
-    return float(centred @ theirs / (centred @ own))
+    table = cross_moments(first, left, second, right)
+    own_x, own_y = left @ (first.counts * left[0]), right @ (second.counts * right[0])
+    terms = own_x[2:] / first.n * table[2:, 0]
+    return Correlations(
+        float(table[0, 0]),
+        float(table[2, 2]),
+        float(table[1, 0] * first.n / own_y[1]),
+        float(table[0, 1] * first.n / own_x[1]),
+        pd.Series(terms, score_index(len(terms), "order"), name="pearson"),
+    )

@@ -78,11 +78,11 @@ def regression(
     first, second = variables({"x": x, "y": y}, nan_policy)
     as_choice(of, "of", ("value", "mid-rank"))
     term_cost(criterion, first.n)
-    numbers = second.numbers
-    target = (numbers if of == "value" else mid_ranks(second.counts))[second.codes]
-    mean = float(target.mean())
-    scale = np.abs(target - mean).max()
-    centred = (target - mean) / scale
+    mean, centred = float(second.counts / second.n @ second.numbers), second.centred
+    if of == "mid-rank":
+        mean, centred = 0.5, mid_ranks(second.counts) - 0.5
+    scale = np.abs(centred).max()
+    centred = (centred / scale)[second.codes]
     sums = np.bincount(first.codes, centred)
     if first.kind in ("nominal", "ordinal") or len(first.levels) == 2:
         fitted = sums / first.counts

@@ -61,10 +61,8 @@ def _columns(values: Any, name: str) -> dict[str, Any]:
 def _span(columns: list[Variable], order: int) -> FloatArray:
     """An orthonormal basis for the columns' scores."""
     parts = [
-        one.scores(order=order or 1) if order or one.unordered else one.numbers[one.codes]
+        one.scores(order=order or 1) if order or one.unordered else one.centred[one.codes] / one.sd
         for one in columns
     ]
-    scores = np.column_stack(parts)
-    scores -= scores.mean(axis=0)
-    basis, sizes, _ = np.linalg.svd(scores / scores.std(axis=0), full_matrices=False)
+    basis, sizes, _ = np.linalg.svd(np.column_stack(parts), full_matrices=False)
     return basis[:, sizes > 1e-8 * sizes[0]]

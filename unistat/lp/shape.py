@@ -24,7 +24,7 @@ def moments(x: Any, order: int = 4, *, nan_policy: NanPolicy = "raise") -> pd.Se
     >>> moments(stats.norm(), 3).round(4).abs().tolist()
     [0.9772, 0.0, 0.183]
     """
-    return _moments_and_variance(x, as_count(order, "order"), nan_policy)[0]
+    return _moments_and_sd(x, as_count(order, "order"), nan_policy)[0]
 
 
 def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
@@ -36,8 +36,8 @@ def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
         _require_finite(x, "var")
     source = x if _quantile_function(x) else variable(x, nan_policy=nan_policy)
     for order in (8, 64, MAX_ORDER):
-        values, variance = _moments_and_variance(source, order, nan_policy)
-        enough = np.cumsum(values.to_numpy() ** 2) > _TAIL_SHARE * variance
+        values, sd = _moments_and_sd(source, order, nan_policy)
+        enough = np.cumsum((values.to_numpy() / sd) ** 2) > _TAIL_SHARE
         if enough.any():
             return int(enough.argmax()) + 1
     raise ValueError(f"x has so long a tail that its tail order is above {MAX_ORDER}")
@@ -52,11 +52,11 @@ def _quantile_function(x: Any) -> Any:
     return getattr(x, "icdf", None) or getattr(x, "ppf", None)
 
 
-def _moments_and_variance(x: Any, order: int, nan_policy: NanPolicy) -> tuple[pd.Series, float]:
+def _moments_and_sd(x: Any, order: int, nan_policy: NanPolicy) -> tuple[pd.Series, float]:
     quantile = _quantile_function(x)
     if quantile is None:
         sample = variable(x, nan_policy=nan_policy)
-        return sample.moments(order), sample.variance
+        return sample.moments(order), sample.sd
     if hasattr(getattr(x, "dist", None), "pmf"):
         raise TypeError("x is a discrete distribution; pass a sample of it")
     _require_finite(x, "mean")
@@ -66,4 +66,4 @@ def _moments_and_variance(x: Any, order: int, nan_policy: NanPolicy) -> tuple[pd
     centred = quantile(u)
     centred -= mass @ centred
     values = (mass * centred) @ legendre(u, order)
-    return pd.Series(values, index=score_index(order, "order")), float(mass @ centred**2)
+    return pd.Series(values, index=score_index(order, "order")), float(np.sqrt(mass @ centred**2))

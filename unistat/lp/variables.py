@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,6 +53,18 @@ class Variable(Column):
         if self.categories is not None:
             return self.categories.get_indexer(self.levels).astype(np.float64)
         return np.arange(2.0) if self.kind == "nominal" else as_numbers(self.levels, self.kind)
+
+    @cached_property
+    def centred(self) -> FloatArray:
+        """`numbers` less their mean."""
+        shifted = self._shifted(self)
+        return shifted - self.counts / self.n @ shifted
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation with divisor n. Its square sums all squared LP moments (5.3)."""
+        top = np.abs(self.centred).max()
+        return float(top * np.sqrt(self.counts / self.n @ (self.centred / top) ** 2))
 
     def restore(self, numbers: FloatArray) -> Any:
         """Numbers as dates or durations, if that is the variable's kind."""
@@ -121,23 +134,16 @@ class Variable(Column):
             found = self.levels.get_indexer(new.levels).astype(np.float64)
             found[found < 0] = np.nan
         else:
-            found = np.interp(self._numbers_of(new), self.numbers, np.arange(len(self.levels)))
-            if self.kind == "numeric":  # integers beyond 2**53 have no float of their own
+            found = np.interp(self._shifted(new), self._shifted(self), np.arange(len(self.levels)))
+            if new.kind == self.kind:  # two large integers or close instants can share a float
                 exact = self.levels.get_indexer(new.levels)
                 found = np.where(exact < 0, found, exact)
         return np.append(found, np.nan)[new.codes]
 
     def moments(self, order: int = 4) -> pd.Series:
         """The LP moments E[X T_j(X)], equation 5.1."""
-        mass = self.counts / self.n
-        values = self.table(order) @ (mass * (self.numbers - mass @ self.numbers))
+        values = self.table(order) @ (self.counts / self.n * self.centred)
         return pd.Series(values, index=score_index(len(values), "order"), name=self.label)
-
-    @property
-    def variance(self) -> float:
-        """The variance with divisor n, which is the sum of all squared LP moments (5.3)."""
-        mass = self.counts / self.n
-        return float(mass @ (self.numbers - mass @ self.numbers) ** 2)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the quantile and mid-quantile functions."""
@@ -165,7 +171,18 @@ class Variable(Column):
             raise ValueError(f"the new values of {self.label} have missing cells (NaN)")
         return new
 
-    def _numbers_of(self, new: Column) -> FloatArray:
+    def _shifted(self, new: Column) -> FloatArray:
+        """A column's levels as numbers on this variable's scale, from an origin that keeps large
+        integers apart."""
+        origin = self.levels[0]
+        if (
+            self.kind == new.kind == "numeric"
+            and isinstance(origin, Integral)
+            and abs(origin) > 2**52
+        ):
+            return np.array([level - int(origin) for level in new.levels.tolist()], dtype=float)
+        if new is self:
+            return self.numbers
         if self.categories is not None:
             found = self.categories.get_indexer(new.levels)
             if (found < 0).any():
@@ -185,8 +202,8 @@ class Variable(Column):
         if self.kind == "nominal":
             return places
         new = self._read(x, allow_missing=False)
-        numbers = self._numbers_of(new)[new.codes]
-        return places - 0.5 * (numbers < self.numbers[0]) + 0.5 * (numbers > self.numbers[-1])
+        numbers, own = self._shifted(new)[new.codes], self._shifted(self)
+        return places - 0.5 * (numbers < own[0]) + 0.5 * (numbers > own[-1])
 
 
 def blend(rows: FloatArray, places: FloatArray, default: Any) -> FloatArray:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _ANNOTATED_SIDE = 10
 _DISCOVERY = 0.05
-_SCORE_NAMES = {1: "1 level", 2: "2 spread", 3: "3 skew", 4: "4 tails"}
+_SCORE_NAMES = {1: "level", 2: "spread", 3: "skew", 4: "tails"}
 
 
 def matrix(

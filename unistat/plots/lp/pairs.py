@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _POINTS = 5000
 _CLASSES = 7
+_BARS = 100
 
 
 def scatter(x: Any, y: Any, ax: Any = None, *, ranks: str = "", color: str = COLORS[0]) -> Any:
@@ -102,7 +103,7 @@ def class_probabilities(fit: Conditional, ax: Any = None) -> Any:
         chances, names = np.vstack([chances, 1 - chances.sum(axis=0)]), [*names, "others"]
     places, bottom, parts = drawable(fit.x, level_numbers(fit.x)[levels]), 0 * chances[0], []
     for row, color in zip(chances, COLORS, strict=False):
-        if is_grouped(fit.x):
+        if is_grouped(fit.x) and len(levels) <= _BARS:
             parts.append(ax.bar(places, row, bottom=bottom, color=color, lw=0))
         else:
             parts.append(ax.fill_between(places, bottom, bottom + row, color=color, lw=0))
