@@ -114,8 +114,8 @@ def measure(truth: Any, n: int) -> np.ndarray:
 def show(name: str, values: np.ndarray) -> None:
     ours, bic, kernel, our_time, bic_time = values
     print(
-        f"| {name} | {ours:.3f} | {bic:.3f} | {kernel:.3f} | {ours / bic:.2f} | {ours / kernel:.2f} "
-        f"| {our_time:.2f} | {bic_time / our_time:.1f}× |",
+        f"| {name} | {ours:.3f} | {bic:.3f} | {kernel:.3f} | {ours / bic:.2f} "
+        f"| {ours / kernel:.2f} | {our_time:.2f} | {bic_time / our_time:.1f}× |",
         flush=True,
     )
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -68,3 +69,16 @@ def test_a_histogram_imports_no_heavy_library():
     code = "import sys, unistat; unistat.paving.histogram([1, 2, 4], 1); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"dask", "pandas", "matplotlib", "scipy.stats"}.isdisjoint(loaded)
+
+
+def test_rows_are_never_mistaken_for_chunks():
+    rows = [(0, 1), (2, 5), (3, 4)]
+    assert us.paving.histogram(deque(rows)).dim == 2
+    with pytest.raises(ValueError, match="chunk 0"):
+        us.paving.histogram(dict(enumerate(rows)).values())
+
+
+def test_a_filtered_dask_array_of_unknown_length():
+    array = SOURCES["dask"](None)
+    h = us.paving.histogram(array[array[:, 0] > 0], 40)
+    assert h.paving == us.paving.histogram(POINTS[POINTS[:, 0] > 0], 40).paving

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import unistat as us
 from tests.naive import paving as naive
-from unistat.paving import massive, splitting
+from unistat.paving import adaptive, massive, splitting
 from unistat.paving.stopping import leave_one_out
 
 histogram = us.paving.histogram
@@ -239,3 +239,19 @@ def test_grouping_sorts_rows_with_their_labels():
     starts = splitting.group(points, labels, 20)
     np.testing.assert_array_equal(points[:, 0], np.repeat(np.arange(20), np.diff(starts)))
     assert sorted(points[:, 1]) == list(range(500))
+
+
+def test_an_empty_histogram_takes_its_labels_from_its_first_points():
+    h = histogram([], 2, SQUARE)
+    with pytest.raises(ValueError, match="no points yet"):
+        h.pdf([0, 0])
+    h.insert(pd.DataFrame({"a": [0.5], "b": [0.1]}))
+    assert h.labels == ("a", "b")
+
+
+def test_one_node_of_a_huge_tree_has_the_same_moments(monkeypatch):
+    points = np.random.default_rng(10).normal(size=(300, 3))
+    expected = [histogram(points, 9).node(name) for name in ("", "RL")]
+    monkeypatch.setattr(adaptive, "_CACHED_VALUES", 0)
+    for node in expected:
+        np.testing.assert_allclose(histogram(points, 9).node(node.name).covariance, node.covariance)

@@ -1,8 +1,6 @@
 from .adaptive import AdaptiveHistogram as AdaptiveHistogram
 from .adaptive import Node as Node
 from .adaptive import histogram as histogram
-from .smooth.averaged import AveragedPavings as AveragedPavings
-from .smooth.ensemble import fit as fit
 from .histograms import Histogram as Histogram
 from .histograms import average as average
 from .histograms import l1_distance as l1_distance
@@ -10,4 +8,6 @@ from .histograms import pool as pool
 from .regions import Region as Region
 from .shapes import Paving as Paving
 from .shapes import pavings as pavings
+from .smooth.averaged import AveragedPavings as AveragedPavings
+from .smooth.ensemble import fit as fit
 from .tracks import footprint as footprint

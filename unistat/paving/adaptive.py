@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +12,7 @@ import numpy as np
 
 from unistat.core.checks import as_count, as_floats, as_points, column_names
 from unistat.core.density import digest
-from unistat.paving.boxes import as_box, bounds, root_box
+from unistat.paving.boxes import as_box, bounds, for_kernels, root_box
 from unistat.paving.histograms import Histogram
 from unistat.paving.labelled import axis_labels, in_order
 from unistat.paving.massive import grow_in_passes
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from unistat.core.types import FloatArray, NanPolicy, Seed
+
+_CACHED_VALUES = 1 << 25  # past this, asking for one node does not compute every covariance
 
 
 def histogram(
@@ -73,7 +76,7 @@ def histogram(
         labels, extent = sample.labels, sample.extent
     else:
         checked = as_points(points, "points", nan_policy=nan_policy, min_size=0)
-        if box is not None and not len(checked):
+        if box is not None and not len(checked) and np.ndim(points) == 1:
             checked = np.empty((0, len(as_box(box))))
         converted = isinstance(points, np.ndarray) and not np.may_share_memory(points, checked)
         sample = np.array(checked, order="C", copy=None if converted else True)
@@ -143,15 +146,19 @@ class AdaptiveHistogram(Histogram):
     def node(self, name: str) -> Node:
         """One node's box, count, volume, mean and covariance. The root is "ρ" or ""."""
         index, tree = self.tree.find(name), self.tree
-        count, moments = int(tree.count[index]), self._node_moments()
+        count, moments, row = int(tree.count[index]), self._moments, index
+        if moments is None and len(tree.depth) * self.dim**2 > _CACHED_VALUES:
+            path = tree.path_to(index)
+            moments, row = node_moments(path, self._chunks()), path.find(name)
+        moments = moments or self._node_moments()
         return Node(
             name,
             tree.boxes(np.array([index]))[0],
             count,
             float(tree.volume[index]),
             float(tree.log_volume[index]),
-            moments.mean[index] + (0 if count else np.nan),
-            moments.scatter[index] / (count - 1 if count > 1 else np.nan),
+            moments.mean[row] + (0 if count else np.nan),
+            moments.scatter[row] / (count - 1 if count > 1 else np.nan),
         )
 
     def insert(self, points: ArrayLike, *, nan_policy: NanPolicy = "raise") -> None:
@@ -161,14 +168,15 @@ class AdaptiveHistogram(Histogram):
         so a run of inserts takes time linear in their points.
         """
         array = as_floats(points, "points")
-        if array.ndim < 2:
-            array = array.reshape(-1, self.dim if array.size in (0, self.dim) else 1)
+        names = column_names(points)
+        if array.ndim < 2 and self.dim > 1:  # one point, whose coordinates a Series may name
+            array = array.reshape(-1, array.size or self.dim)
             names = tuple(map(str, points.keys())) if hasattr(points, "keys") else None
-        else:
-            names = column_names(points)
         array = as_points(array, "points", nan_policy=nan_policy, min_size=0)
-        array = np.array(in_order(array, names if self.dim > 1 else None, self.labels), order="C")
+        array = np.array(in_order(array, names, self.labels), order="C")
         root_box(bounds(array), self._tree.box, self.labels)
+        if names and not (self._arrived or self._tree.count[0]):
+            self.labels = names if self.labels == axis_labels(None, self.dim) else self.labels
         self._arrived.append(array)
 
     def grow(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
@@ -184,8 +192,8 @@ class AdaptiveHistogram(Histogram):
     def prune(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
         """A new histogram of the same points, with leaves merged back along the queue's path."""
         rule, tree = self._rule_with(max_count, max_leaves), self.tree
-        if self._rule.max_leaves is not None:
-            rule = rule._replace(max_leaves=min(rule.max_leaves or np.inf, self._rule.max_leaves))  # type: ignore[arg-type]
+        if budget := self._rule.max_leaves:
+            rule = rule._replace(max_leaves=min(rule.max_leaves or budget, budget))
         if self._max_count is not None:
             if (rule.max_count or self._max_count) < self._max_count:
                 raise ValueError(f"max_count is already {self._max_count}; to lower it, use grow")
@@ -249,9 +257,11 @@ class AdaptiveHistogram(Histogram):
     def _node_moments(self) -> Moments:
         tree = self.tree
         if self._moments is None:
-            chunks = self._points if isinstance(self._points, Source) else [self._points]
-            self._moments = node_moments(tree, chunks)
+            self._moments = node_moments(tree, self._chunks())
         return self._moments
+
+    def _chunks(self) -> Iterable[FloatArray]:
+        return self._points if isinstance(self._points, Source) else [self._points]
 
     def _state(self) -> dict[str, Any]:
         state = super()._state()
@@ -266,7 +276,7 @@ class AdaptiveHistogram(Histogram):
             return Histogram._from_state(state)
         rule = Rule(*state["rule"])
         tree = Tree.checked(state["box"], state["depth"], state["count"], rule.max_depth)
-        points = np.require(state["points"], float, "CW")
+        points = for_kernels(state["points"])
         if points.shape != (tree.count[0], len(tree.box)):
             raise ValueError("its points do not match its tree")
         loaded = cls(tree, state["labels"], points, rule, state["box_given"])

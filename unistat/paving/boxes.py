@@ -1,5 +1,6 @@
 """Boxes, one (low, high) row for each axis, and the order in which their sides are bisected."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,6 +54,11 @@ def bounds(points: FloatArray) -> FloatArray:
     return box
 
 
+def for_kernels(points: FloatArray) -> FloatArray:
+    """The points in the one layout that the kernels are compiled for; a copy only if need be."""
+    return np.require(points, np.float64, ["C", "W"])
+
+
 def root_box(extent: FloatArray, box: Any, labels: Sequence[str]) -> FloatArray:
     """The root box for points whose `bounds` are `extent`: `box` if it holds them, or else that."""
     low, high = extent.T
@@ -77,12 +83,16 @@ def root_box(extent: FloatArray, box: Any, labels: Sequence[str]) -> FloatArray:
     return box
 
 
+@njit(cache=True, nogil=True)
 def widths(box: FloatArray) -> tuple[FloatArray, IntArray]:
     """Each side's width as a mantissa and a power of two, which cannot overflow."""
-    huge = np.abs(box).max(axis=1) > 1e300
-    low, high = np.where(huge, 0.5, 1.0) * box.T
-    mantissa, exponent = np.frexp(high - low)
-    return mantissa, exponent.astype(np.int64) + huge
+    mantissa, exponent = np.empty(len(box)), np.empty(len(box), np.int64)
+    for axis in range(len(box)):
+        low, high = box[axis, 0], box[axis, 1]
+        huge = max(-low, high) > 1e300
+        mantissa[axis], power = math.frexp(0.5 * high - 0.5 * low if huge else high - low)
+        exponent[axis] = power + huge
+    return mantissa, exponent
 
 
 def log_volume(box: FloatArray) -> float:
@@ -100,10 +110,22 @@ def split_axes(box: FloatArray) -> IntArray:
     array([1, 1, 0, 1, 0, 1])
     """
     mantissa, exponent = widths(box)
-    order = np.argsort(-mantissa, kind="stable")
-    octaves = np.arange(exponent.max(), _SMALLEST_EXPONENT, -1)
-    due = exponent[order] >= octaves[:, None]
-    return np.broadcast_to(order, due.shape)[due]
+    return _by_octave((-mantissa).argsort(kind="stable"), exponent)
+
+
+@njit(cache=True, nogil=True)
+def _by_octave(order: IntArray, exponent: IntArray) -> IntArray:
+    top, size = _SMALLEST_EXPONENT, 0
+    for power in exponent:
+        top, size = max(top, power), size + power - _SMALLEST_EXPONENT
+    axes = np.empty(size, np.int64)
+    size = 0
+    for octave in range(top, _SMALLEST_EXPONENT, -1):
+        for axis in order:
+            if exponent[axis] >= octave:
+                axes[size] = axis
+                size += 1
+    return axes
 
 
 @njit(cache=True, nogil=True)

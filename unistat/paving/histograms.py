@@ -118,7 +118,7 @@ class Histogram(Density):
         """The highest-density region: the densest leaves, until they hold `level` of the mass."""
         level = float(as_probabilities(level, "level"))
         leaves, covered = self._by_density()
-        last = min(np.searchsorted(covered, level - 1e-12), len(leaves) - 1)
+        last = min(int(np.searchsorted(covered, level - 1e-12)), len(leaves) - 1)
         tree = self.tree
         threshold = tree.log_density[leaves[last]]
         leaves = leaves[tree.log_density[leaves] >= threshold]

@@ -25,25 +25,40 @@ class Coder:
         reach = np.ldexp(np.abs(box).max(axis=1), -exponent) / mantissa
         # An axis gets no more bits than leave its cells far wider than the drift of their edges.
         room = np.minimum(-np.log2(256 * _DRIFT * reach), _AXIS_BITS) * (np.abs(exponent) < 900)
-        bits = np.zeros(len(box), np.int64)
-        self.levels = 0
-        for axis in axes[:_KEY_BITS]:
-            if bits[axis] + 1 > room[axis]:
-                break
-            bits[axis] += 1
-            self.levels += 1
-        used = np.flatnonzero(bits)
-        spread = np.zeros((len(used), 3, 1 << _DIGIT), np.int64)
-        for tables, axis in zip(spread, used, strict=True):
-            places = self.levels - 1 - np.flatnonzero(axes[: self.levels] == axis)[::-1]
-            for bit, place in enumerate(places.tolist()):
-                table, size = tables[bit // _DIGIT], 1 << bit % _DIGIT
-                table[size : 2 * size] = table[:size] | 1 << place
+        self.levels, bits = _allot(axes[:_KEY_BITS], room)
+        (used,) = bits.nonzero()
+        spread = _spread(axes[: self.levels], used)
         self._plan = used, box[used], bits[used], np.ldexp(_DRIFT * reach, bits)[used], spread
 
-    def encode(self, points: FloatArray, keys: IntArray) -> None:
-        """Write each point's key into `keys`. A point outside the box counts as the nearest in it."""
+    def encode(self, points: FloatArray, keys: np.ndarray) -> None:
+        """Write each point's key into `keys`. A point outside counts as the nearest inside."""
         _encode(points, *self._plan, keys)
+
+
+@njit(cache=True, nogil=True)
+def _allot(axes: IntArray, room: FloatArray) -> tuple[int, IntArray]:
+    """How many levels fit before an axis runs out of room, and each axis's share of them."""
+    bits = np.zeros(len(room), np.int64)
+    for level, axis in enumerate(axes):
+        if bits[axis] + 1 > room[axis]:
+            return level, bits
+        bits[axis] += 1
+    return len(axes), bits
+
+
+@njit(cache=True, nogil=True)
+def _spread(axes: IntArray, used: IntArray) -> IntArray:
+    """For each used axis and each digit of a cell's number, the digit's bits placed in a key."""
+    spread = np.zeros((len(used), 3, 1 << _DIGIT), np.int64)
+    for j in range(len(used)):
+        bit = 0
+        for place in range(len(axes)):
+            if axes[len(axes) - 1 - place] == used[j]:
+                table, size = spread[j, bit // _DIGIT], 1 << bit % _DIGIT
+                for digit in range(size):
+                    table[size + digit] = table[digit] | 1 << place
+                bit += 1
+    return spread
 
 
 @njit(cache=True, nogil=True)

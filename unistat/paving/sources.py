@@ -1,7 +1,7 @@
 """Points that are read a chunk at a time, as often as needed."""
 
 import mmap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from unistat.core.checks import as_points, column_names
 from unistat.core.density import digest
 from unistat.core.types import FloatArray, NanPolicy
-from unistat.paving.boxes import bounds
+from unistat.paving.boxes import bounds, for_kernels
 from unistat.paving.labelled import axis_labels, in_order
 
 _CHUNK_VALUES = 1 << 21
@@ -32,9 +32,9 @@ def reader(points: Any) -> Reader | None:
             "points is an iterator, which can be read only once; pass a function that returns "
             "a new one each time, or insert its chunks into a histogram one by one"
         )
-    if isinstance(points, list | tuple):
+    if isinstance(points, Sequence):
         return (lambda: points) if points and getattr(points[0], "ndim", 0) == 2 else None
-    in_memory = hasattr(points, "__array__") or isinstance(points, range | str | bytes | dict | set)
+    in_memory = hasattr(points, "__array__") or isinstance(points, dict | set)
     return (lambda: points) if isinstance(points, Iterable) and not in_memory else None
 
 
@@ -44,7 +44,7 @@ def _mapped_chunks(points: np.memmap) -> Iterator[np.ndarray]:
         mapping = mapping.base
     # Pages that have been read count as our memory until we hand them back. A copy-on-write
     # map would lose its edits that way.
-    release = mapping is not None and points.mode != "c" and hasattr(mmap, "MADV_DONTNEED")
+    release = points.mode in ("r", "r+", "w+") and hasattr(mapping, "madvise")
     for chunk in _pieces(points):
         yield chunk
         if release:
@@ -90,10 +90,11 @@ class Source:
     def _checked(self) -> Iterator[FloatArray]:
         for index, raw in enumerate(self._read()):
             name = f"chunk {index} of points"
-            if not np.ndim(raw):
-                raise ValueError(f"{name} is a single value; a chunk has shape (n,) or (n, d)")
+            # A bare row must not pass for a chunk of points on a line.
+            if np.ndim(raw) < (1 if hasattr(raw, "ndim") else 2):
+                raise ValueError(f"{name} must be an array of shape (n,) or (n, d): {raw!r:.60}")
             points = as_points(raw, name, nan_policy=self._nan_policy, min_size=0)
             names = column_names(raw)
             self.labels = self.labels or axis_labels(names, points.shape[1])
             for piece in _pieces(in_order(points, names, self.labels)):
-                yield np.require(piece, requirements="CW")
+                yield for_kernels(piece)

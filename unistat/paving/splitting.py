@@ -14,7 +14,7 @@ from unistat.paving.boxes import midpoint
 from unistat.paving.keys import Coder, rank_keys, split_keys
 from unistat.paving.trees import Tree
 
-_WORTH_SORTING = 8192
+_WORTH_SORTING = 4096
 _WORTH_A_PILOT = 1 << 17
 _PILOT_STRIDE = 67
 _MAX_SORTS = 40
@@ -23,16 +23,15 @@ _MAX_SORTS = 40
 def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS) -> Tree:
     """The paving of `points` in the box of a one-leaf tree. Takes O(n log n) time."""
     n = len(points)
-    root = replace(root, count=np.full(1, n, float))
     if n <= max_count or all_equal(points):
-        return root
+        return replace(root, count=np.full(1, n, float))
     coder = Coder(root.box, root.axes) if sorts and n >= _WORTH_SORTING else None
     if coder is None or coder.levels < 8:
-        return split_leaves(root, root.leaves, np.zeros(1, np.int64), points, max_count, 0)
+        return partition(root, points, max_count)
 
     key_type: type = np.int64
     if n >= _WORTH_A_PILOT:
-        # Short keys sort twice as fast. They do if few points of a pilot sample crowd under one.
+        # Short keys sort twice as fast. They suffice if few points of a pilot crowd under one.
         short, pilot = Coder(root.box, root.axes[:31]), np.empty(n // _PILOT_STRIDE, np.int32)
         short.encode(points[::_PILOT_STRIDE][: len(pilot)].copy(), pilot)
         pilot.sort()
@@ -53,7 +52,19 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
     if not n_stuck:
         return tree
     del keys
-    return _past_the_keys(tree, coder, *stuck[:n_stuck].T, points, max_count, sorts - 1)
+    leaves, their_keys = stuck[:n_stuck].T
+    return _past_the_keys(tree, coder, leaves, their_keys, points, max_count, sorts - 1)
+
+
+def partition(root: Tree, points: FloatArray, max_count: int) -> Tree:
+    """As `grow`, by partitioning the points at every node, which is quicker when they are few.
+
+    A `max_count` of 0 splits each occupied leaf as deep as the tree allows, even at equal points.
+    """
+    zero, end = np.zeros(1, np.int64), np.array([len(points)])
+    nodes = _partition(points, root.box[None].copy(), zero, zero, end, root.axes, max_count)
+    depth, count = np.concatenate([zero, nodes[:, 1]]), np.concatenate([end, nodes[:, 2]])
+    return Tree(root.box, root.axes, depth, count.astype(float))
 
 
 def _past_the_keys(
@@ -90,8 +101,7 @@ def split_leaves(
 ) -> Tree:
     """Go on splitting these leaves, each of whose points lie together from its row in `starts`.
 
-    With no `sorts` allowed, the points end up in the order of the new leaves. A `max_count` of 0
-    splits every occupied leaf as deep as the tree allows, even if its points are equal.
+    With no `sorts` allowed, the points end up in the order of the new leaves.
     """
     if not len(leaves):
         return tree

@@ -12,6 +12,8 @@ from unistat.paving.trees import Tree
 Builder = Callable[[int], Tree]
 """Gives the paving of a sample for a `max_count`."""
 
+_MAX_BLOCKS = 400_000  # bounds n over a chosen count, and so the memory of a default tree
+
 
 class Rule(NamedTuple):
     """The user's limits. With neither of the first two, `max_count` is chosen from the data."""
@@ -33,12 +35,13 @@ class Rule(NamedTuple):
             return build(self.max_count), self.max_count
         # The best count grows like n^(2/(d+2)). Start below it, and go lower only if need be, but
         # not for ever: points on a curve or on a few tied values reward every further split.
-        start = int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2, 1))
-        for floor in (start, max(1, start // 4)):
+        start = int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2))
+        least = 1 + n // _MAX_BLOCKS
+        for floor in (max(start, least), max(start // 4, least)):
             tree = build(floor)
             counts, loss = leave_one_out(tree, floor)
             best = int(counts[loss <= loss.min() + 1e-12 * abs(loss.min())][-1])
-            if best > floor or floor == 1:
+            if best > floor or floor == least:
                 break
         return tree.keep_splits(tree.count > best), best
 

@@ -8,7 +8,7 @@ from unistat.core.checks import as_count, as_points, column_names
 from unistat.paving.boxes import bounds, root_box
 from unistat.paving.histograms import Histogram
 from unistat.paving.labelled import axis_labels
-from unistat.paving.splitting import split_leaves
+from unistat.paving.splitting import partition
 from unistat.paving.trees import Tree
 
 
@@ -24,5 +24,5 @@ def footprint(points: Any, box: Any, depth: int) -> Histogram:
     sample = np.array(as_points(points, "points"), order="C")
     labels = axis_labels(column_names(points), sample.shape[1])
     depth = as_count(depth, "depth", minimum=0)
-    root = Tree.root(root_box(bounds(sample), box, labels), len(sample), depth)
-    return Histogram(split_leaves(root, root.leaves, np.zeros(1, np.int64), sample, 0, 0), labels)
+    root = Tree.root(root_box(bounds(sample), box, labels), max_depth=depth)
+    return Histogram(partition(root, sample, 0), labels)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from unistat.core.types import BoolArray, FloatArray, IntArray
-from unistat.paving.boxes import as_box, log_volume, midpoint, split_axes, widths
+from unistat.paving.boxes import as_box, for_kernels, log_volume, midpoint, split_axes, widths
 from unistat.paving.keys import Coder, rank_keys
 
 ROOT = "ρ"
@@ -42,11 +42,9 @@ class Tree:
     count: FloatArray
 
     @classmethod
-    def root(cls, box: FloatArray, count: float = 0, max_depth: int | None = None) -> Tree:
+    def root(cls, box: FloatArray, max_depth: int | None = None) -> Tree:
         """The paving with one leaf."""
-        return cls(
-            box, split_axes(box)[:max_depth], np.zeros(1, np.int64), np.full(1, count, float)
-        )
+        return cls(box, split_axes(box)[:max_depth], np.zeros(1, np.int64), np.zeros(1))
 
     @classmethod
     def checked(
@@ -111,14 +109,14 @@ class Tree:
 
     def lookup(self, values: FloatArray, points: FloatArray, outside: float) -> FloatArray:
         """The entry of `values` for each point's leaf, or `outside` beyond the root box."""
-        points = np.require(points, requirements="CW")
+        points = for_kernels(points)
         found = np.empty(len(points))
         _read_off(points, self.box, self.locate(points), values, outside, found)
         return found
 
     def locate(self, points: FloatArray) -> IntArray:
         """The leaf that holds each point, or the nearest one for a point outside the box."""
-        points, found = np.require(points, requirements="CW"), np.zeros(len(points), np.int64)
+        points, found = for_kernels(points), np.zeros(len(points), np.int64)
         if len(self.depth) == 1:
             return found
         level = 0
@@ -190,6 +188,14 @@ class Tree:
         kept[0] = True
         return replace(self, depth=self.depth[kept], count=self.count[kept])
 
+    def path_to(self, node: int) -> Tree:
+        """The tree with only the splits that lead to this node."""
+        split = np.zeros(len(self.depth), bool)
+        while node:
+            node = self.links.parent[node]
+            split[node] = True
+        return self.keep_splits(split)
+
     def graft(self, leaves: IntArray, depth: IntArray, count: FloatArray) -> Tree:
         """The tree with new nodes, each placed beneath its entry of `leaves`, in their order."""
         return replace(
@@ -249,7 +255,7 @@ def _descend(points: FloatArray, axes: IntArray, forks: np.ndarray, found: IntAr
                 child = fork.child[np.uint64(block[row, axis] >= fork.middle)]
                 at[row], active[moving] = child, row
                 moving += np.uint64(child >= 0)
-            size, level = np.int64(moving), level + 1
+            size, level = np.int64(moving), level + 1  # type: ignore[assignment]
         for slot in range(len(block)):
             at[slot] = ~at[slot]
 

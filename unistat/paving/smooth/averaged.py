@@ -187,4 +187,4 @@ class AveragedPavings(Density):
             shapes = len(maps), mean.shape, covariance.shape
             if shapes != (dim, (len(weight), dim), (len(weight), dim, dim)):
                 raise ValueError("its arrays do not match its axes")
-        return cls(**state | {"parts": parts})
+        return replace(cls(**state), parts=parts)

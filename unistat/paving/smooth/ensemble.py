@@ -10,11 +10,12 @@ import numpy as np
 from unistat.core.checks import as_points, column_names
 from unistat.core.density import digest
 from unistat.paving.labelled import axis_labels
-from unistat.paving.smooth import merging, warps
+from unistat.paving.smooth import merging, normals, warps
 from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
 from unistat.paving.smooth.columns import prepare, strays
-from unistat.paving.smooth.members import Frame, member
+from unistat.paving.smooth.members import Frame, alive, member
 from unistat.paving.smooth.normals import Normals
+from unistat.paving.smooth.stacking import stack
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
 _SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _SMALL, _LARGE = 4000, 50_000
-_STACKED_POINTS = 50_000
-_WORTHWHILE = 2.0  # the log-likelihood that a candidate must add to keep its weight
 _FINISHED = 1000
 _MAX_DIM = 1000
 
@@ -83,6 +82,16 @@ class _Candidate:
     def score(self) -> float:
         return float(self.held_out.sum())
 
+    def finished(self, rng: np.random.Generator) -> list[Normals]:
+        """The members, once they have also seen the points that were held out."""
+        points, floor = self.frame.points, self.frame.floor
+        if self.size == 1:
+            return [member(self.frame, np.arange(len(points)), 1, self.shrinkage, rng)]
+        columns = points.T.copy()
+        for mixture in self.members:
+            normals.soften(columns, floor, *mixture, mixture.covariance.copy(), 2)
+        return [alive(mixture, len(points)) for mixture in self.members]
+
 
 class _Search:
     """Grows candidates where held-out likelihood shows that they help."""
@@ -126,15 +135,18 @@ class _Search:
         if (free := merging.parameters(mixture)) < n:
             # The refits start from a mixture that saw every point, which leaves some optimism.
             held_out = merging.held_out(best.frame, mixture, self.groups) - free / n / 4
-            size = len(mixture.weight)
-            self.candidates.insert(
-                0, _Candidate(best.frame, size, 0, 0, [mixture], _FINISHED, held_out)
+            pruned = _Candidate(
+                best.frame, len(mixture.weight), 0, 0, [mixture], _FINISHED, held_out
             )
+            self.candidates.insert(0, pruned)
 
     def refine(self) -> FloatArray:
         """Add members to the candidates that carry weight, and return the final weights."""
         n = len(self.points)
         for rounds in (4, 8) if n < _SMALL else (2, 4) if n < _LARGE else (2, 3):
+            for candidate in self.candidates:
+                if candidate.size == 1:
+                    self._train(candidate, rounds)
             weights = self._weights()
             for index in np.flatnonzero(weights > 0.05):
                 candidate = self.candidates[index]
@@ -149,14 +161,10 @@ class _Search:
         """The candidates' members with these weights, gathered by frame, and their number."""
         frames: dict[int, tuple[Frame, list[Normals]]] = {}
         for candidate, weight in zip(self.candidates, weights, strict=True):
-            frame, members = candidate.frame, candidate.members
-            if candidate.size == 1:
-                members = [
-                    member(frame, np.arange(len(self.points)), 1, candidate.shrinkage, self.rng)
-                ]
-            if weight:
-                scaled = (m._replace(weight=m.weight * weight / len(members)) for m in members)
-                frames.setdefault(id(frame), (frame, []))[1].extend(scaled)
+            members = candidate.finished(self.rng) if weight else []
+            for mixture in members:
+                scaled = mixture._replace(weight=mixture.weight * weight / len(members))
+                frames.setdefault(id(candidate.frame), (candidate.frame, []))[1].append(scaled)
         parts = tuple(
             Part(frame.warps, Normals(*map(np.concatenate, zip(*members, strict=True))))
             for frame, members in frames.values()
@@ -187,30 +195,4 @@ class _Search:
     def _weights(self) -> FloatArray:
         """Each candidate's weight. What they lack of 1 is the background's."""
         logs = np.array([*(candidate.held_out for candidate in self.candidates), self.background])
-        logs = logs[:, :: 1 + len(self.points) // (_STACKED_POINTS + 1)]
-        order = np.argsort([-candidate.size for candidate in self.candidates], kind="stable")
-        return stack(logs, np.append(len(order), order))[:-1]
-
-
-def stack(logs: FloatArray, droppable: IntArray) -> FloatArray:
-    """The mixture of densities, one in each row of `logs`, that has the highest likelihood.
-
-    The rows that add too little are dropped, in the order of `droppable`. The last row alone is
-    never all that remains.
-    """
-    density = np.exp(logs - logs.max(axis=0)) + 1e-300
-    weights, best = _climb(density, np.full(len(logs), 1 / len(logs)), 60)
-    for index in droppable:
-        trial = weights.copy()
-        trial[index] = 0
-        if trial[:-1].any():
-            trial, score = _climb(density, trial / trial.sum(), 1 if weights[index] < 0.01 else 10)
-            if score > best - _WORTHWHILE:
-                weights, best = trial, score
-    return weights
-
-
-def _climb(density: FloatArray, weights: FloatArray, steps: int) -> tuple[FloatArray, float]:
-    for _ in range(steps):
-        weights = weights * (density @ (1 / (weights @ density))) / density.shape[1]
-    return weights, float(np.log(weights @ density).sum())
+        return stack(logs, np.array([candidate.size for candidate in self.candidates]))[:-1]

@@ -77,8 +77,13 @@ def member(
     for thinned, steps in stages:
         columns, prior = points[thinned].T.copy(), mixture.covariance.copy()
         normals.soften(columns, floor[thinned].copy(), *mixture, prior, steps)
-    alive = mixture.weight >= min(1 / n, mixture.weight.max())
-    weight, mean, covariance = (array[alive] for array in mixture)
+    return alive(mixture, n)
+
+
+def alive(mixture: Normals, n: int) -> Normals:
+    """The mixture of the components that hold at least one of n points."""
+    kept = mixture.weight >= min(1 / n, mixture.weight.max())
+    weight, mean, covariance = (array[kept] for array in mixture)
     return Normals(weight / weight.sum(), mean, covariance)
 
 

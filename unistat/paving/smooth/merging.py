@@ -4,7 +4,7 @@ import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.smooth import normals
-from unistat.paving.smooth.members import Frame, member
+from unistat.paving.smooth.members import Frame, alive, member
 from unistat.paving.smooth.normals import Normals
 
 _STARTS = 2
@@ -37,7 +37,7 @@ def pruned(frame: Frame, size: int, shrinkage: float, rng: np.random.Generator) 
     columns = frame.points.T.copy()
     for _ in range(3):
         normals.soften(columns, frame.floor, *best, best.covariance.copy(), 10)
-    return best._replace(weight=best.weight / best.weight.sum())
+    return alive(best, n)
 
 
 def held_out(frame: Frame, mixture: Normals, groups: IntArray) -> FloatArray:

@@ -144,7 +144,7 @@ def _sweep(
             for k in range(len(weight)):
                 if (distance[k] > 1) != turn or peak[k] - distance[k] / 2 < least - cutoff:
                     continue
-                slot, height, matters = np.uint64(used), peak[k], 0
+                slot, height, matters = used, peak[k], 0
                 for p in range(_BLOCK):
                     share[slot, p] = height
                 for i in range(dim):

@@ -6,7 +6,7 @@ on cells between order statistics, which is linear least squares, and BIC picks 
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -100,13 +100,18 @@ def normalising(column: FloatArray, atoms: FloatArray) -> tuple[Warp, int]:
 
 
 def _select(design: FloatArray, target: FloatArray, cost: float) -> tuple[np.ndarray, FloatArray]:
-    """The columns, of unit length, and their weights. Column 0 is the straight line, and is free."""
+    """Which unit columns to use, and their weights. Column 0, the straight line, is free."""
     gram, fit = design.T @ design, design.T @ target
     with np.errstate(divide="ignore", invalid="ignore"):
         first = (fit[:, None] - gram * fit) / (1 - gram**2)
         explained = first * fit[:, None] + first.T * fit
     explained[~((first > 0) & (first.T > 0) & (gram < 1 - 1e-9))] = -np.inf
-    trials = [[0], [fit.argmax()], [0, explained[0].argmax()], divmod(explained.argmax(), len(fit))]
+    trials: list[Any] = [
+        [0],
+        [fit.argmax()],
+        [0, explained[0].argmax()],
+        divmod(explained.argmax(), len(fit)),
+    ]
 
     def solve(columns: np.ndarray) -> tuple[float, np.ndarray, FloatArray]:
         weights, residual = nnls(design[:, columns], target, maxiter=50 * len(columns))

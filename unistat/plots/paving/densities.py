@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from unistat.paving.boxes import as_box
 from unistat.paving.overlays import overlay
@@ -99,11 +99,11 @@ def surface(model: Histogram, ax: Any = None, *, floor: bool = True) -> Any:
         lines = Poly3DCollection(plan, facecolors="white", edgecolors="0.25", linewidths=0.15)
         ax.add_collection(lines, autolim=False)
     colors = mpl.colormaps[SEQUENTIAL](np.sqrt(height / top))[:, None, :3] * _SHADES[:, None]
-    seen = np.ix_(height > 0, [0, 1, 2, 3, 5])
+    seen = np.ix_(np.flatnonzero(height), np.array([0, 1, 2, 3, 5]))
     solid = Poly3DCollection(faces[seen].reshape(-1, 4, 3), linewidths=0, rasterized=True)
     solid.set_facecolor(colors[seen].reshape(-1, 3))
     ax.add_collection(solid, autolim=False)
-    ticks = mpl.ticker.MaxNLocator(3).tick_values(0, top)
+    ticks = np.array(mpl.ticker.MaxNLocator(3).tick_values(0, top))
     ax.set(zticks=ticks[ticks <= top], zlim=(bottom, top), zlabel="density")
     ax.xaxis.set_major_locator(mpl.ticker.MaxNLocator(4, steps=[1, 2, 5], prune="upper"))
     ax.yaxis.set_major_locator(mpl.ticker.MaxNLocator(4, steps=[1, 2, 5]))
@@ -142,7 +142,7 @@ def smooth(
     box = as_box(box, model.dim)
     ax = framed(ax, box, model.labels)
     if model.dim == 1:
-        x = np.linspace(*box[0], 1000)
+        x = np.linspace(box[0, 0], box[0, 1], 1000)
         ax.plot(x, model.pdf(x), **style)
         ax.set(ylabel="density", yscale="log" if log else "linear")
         return ax

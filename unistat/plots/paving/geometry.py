@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from unistat.core.types import FloatArray
 from unistat.plots.style import axes, plain
