@@ -12,6 +12,7 @@ import numpy as np
 
 from unistat.core.checks import as_choice, as_count, as_sample, label
 from unistat.core.density import Density, digest
+from unistat.density.inputs import as_support, require_inside
 from unistat.density.maxent import grid, series
 from unistat.density.maxent.search import MINIMUM, Goal, Search
 
@@ -157,7 +158,8 @@ def nmem(
     ordered = np.sort(as_sample(x, "x", nan_policy=nan_policy, min_size=grid.END_POINTS))
     if ordered[0] == ordered[-1]:
         raise ValueError(f"x is constant at {ordered[0]}, so it has no density")
-    bounds = _bounds(support, ordered)
+    bounds = as_support(support)
+    require_inside(ordered, bounds, "x")
     low, high = grid.interval(ordered, bounds, outlier_factor)
     if not 1e-300 < high - low < math.inf:
         raise ValueError(f"x spans {low} to {high}, which floats cannot measure; rescale it")
@@ -214,16 +216,3 @@ def _number(value: Any, name: str) -> float:
     if math.isnan(value):
         raise ValueError(f"{name} must be a number, not NaN")
     return float(value)
-
-
-def _bounds(support: Any, ordered: FloatArray) -> tuple[float, float]:
-    if support is None:
-        return -math.inf, math.inf
-    from unistat.density.estimator import _as_support
-
-    low, high = _as_support(support)
-    if ordered[0] < low or ordered[-1] > high:
-        raise ValueError(
-            f"x spans {ordered[0]:g} to {ordered[-1]:g}, outside the support [{low:g}, {high:g}]"
-        )
-    return low, high

@@ -1,0 +1,80 @@
+"""Checks of a sample, its weights and its support."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from unistat.core.checks import as_floats, as_sample, complete_rows
+from unistat.core.types import BoolArray, FloatArray, NanPolicy
+
+Support = tuple[float | None, float | None]
+
+_FEWEST_POINTS = 5
+
+
+def as_support(support: Any) -> tuple[float, float]:
+    """A pair of limits, with infinities for those that are None.
+
+    >>> as_support((0, None))
+    (0.0, inf)
+    """
+    if support is None:
+        return -math.inf, math.inf
+    if np.shape(np.asarray(support, dtype=object)) != (2,):
+        raise ValueError(f"support must be a pair (low, high), not {support!r:.60}")
+    low, high = support
+    ends = [-math.inf if low is None else low, math.inf if high is None else high]
+    low, high = as_floats(ends, "support").tolist()
+    if not low < high:
+        raise ValueError(f"support must have its low end below its high end, not ({low}, {high})")
+    return low, high
+
+
+def require_inside(ordered: FloatArray, support: tuple[float, float], name: str) -> None:
+    """Refuse a sorted sample that leaves its support."""
+    if ordered[0] < support[0] or ordered[-1] > support[1]:
+        count = np.count_nonzero((ordered < support[0]) | (ordered > support[1]))
+        raise ValueError(
+            f"{name} has {count} value(s) outside the support [{support[0]:g}, {support[1]:g}]: "
+            f"its values run from {ordered[0]} to {ordered[-1]}"
+        )
+
+
+def sorted_copies(
+    x: Any, name: str, weights: Any, nan_policy: NanPolicy
+) -> tuple[FloatArray, FloatArray | None]:
+    """The values in order, and their weights: all positive, or None if they are all equal."""
+    if weights is None:
+        values = as_sample(x, name, nan_policy=nan_policy, min_size=_FEWEST_POINTS)
+        # A conversion has made a copy already, and a second one would cost memory.
+        dtype = getattr(x, "dtype", None)
+        converted = isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype != np.float64
+        values = values if converted else values.copy()
+        values.sort()
+        return values, None
+    values, masses = np.atleast_1d(as_floats(x, name), as_floats(weights, "weights"))
+    rows = complete_rows({name: _missing(values), "weights": _missing(masses)}, nan_policy)
+    if rows is not None:
+        values, masses = values[rows], masses[rows]
+    values, masses = as_sample(values, name, min_size=_FEWEST_POINTS), as_sample(masses, "weights")
+    if masses.min() < 0:
+        raise ValueError(f"weights must not be negative, but the least is {masses.min():g}")
+    counted = masses > float(masses.max()) * 1e-100
+    if np.count_nonzero(counted) < _FEWEST_POINTS:
+        raise ValueError(
+            f"{name} needs at least {_FEWEST_POINTS} points with a positive weight, "
+            f"but has {np.count_nonzero(counted)}"
+        )
+    if not counted.all():
+        values, masses = values[counted], masses[counted]
+    if masses.min() == masses.max():
+        return np.sort(values), None
+    order = np.argsort(values)
+    masses = masses[order]
+    masses /= masses.max()
+    return values[order], masses
+
+
+def _missing(array: FloatArray) -> BoolArray:
+    return np.asarray(np.isnan(array).any(axis=tuple(range(1, array.ndim))))
