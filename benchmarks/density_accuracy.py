@@ -38,7 +38,8 @@ def measure(name: str, shape: Truth, n: int, trial: int, rivals: bool) -> dict[s
     # The error measure would reward excess mass, so the mass is checked by another quadrature.
     cuts = density.icdf(np.linspace(0, 1, 20_001)[1:-1])
     mass = np.diff(cuts) @ density.pdf(cuts[:-1] + np.diff(cuts) / 2)
-    at, true = shape.strata[0][12::25], shape.strata_pdf[12::25]
+    at = shape.strata[0][12::25]
+    true = shape.pdf(at)
     lower, upper = density.band(at)
     row = {"shape": name, "n": n, "trial": trial, "ours": total_variation(shape, density)}
     row |= {"mass": mass, "covered": np.mean((lower <= true) & (true <= upper))}

@@ -78,9 +78,8 @@ def columns() -> None:
             start = time.perf_counter()
             us.density.fit_columns(table, workers=workers)
             best[workers] = min(best.get(workers, np.inf), time.perf_counter() - start)
-        print(
-            f"| {rows:,} × {count} | {best[1]:.2f} | {best[cores]:.2f} | {best[1] / best[cores]:.2f} |"
-        )
+        one, all_cores = best[1], best[cores]
+        print(f"| {rows:,} × {count} | {one:.2f} | {all_cores:.2f} | {one / all_cores:.2f} |")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ _SPREAD = np.arange(_PROBES) * (5**0.5 - 1) / 2 % 1
 _BLOCK = 1 << 18
 _DIVISORS = np.arange(1.0, 501.0)
 _AGREEMENT = 0.9  # leaves room for a few values off the lattice, such as imputed means
+_TRIED = 24
 _SLACK = 0.1
 _CLUSTER = 1000.0
 
@@ -34,7 +35,7 @@ def rounding_step(sorted_values: FloatArray) -> float:
     low, high = sorted_values[at], sorted_values[at + 1]
     with np.errstate(over="ignore", invalid="ignore"):
         gaps, noise = high - low, _noise(low, high)
-        tied = np.count_nonzero(~rises[np.maximum(at - 1, 0)])
+        tied = int(np.count_nonzero(~rises[np.maximum(at - 1, 0)]))
         order = np.argsort(gaps)[: np.count_nonzero(np.isfinite(gaps))]
         gaps, noise = gaps[order], noise[order]
         # Arithmetic may have split each value into a cluster, as in differences of timestamps.
@@ -80,13 +81,11 @@ def _common_divisor(gaps: FloatArray, noise: FloatArray, coarse: bool) -> float:
         few = slice(anchor, anchor + 6)
         votes = _divides(steps, gaps[few], error[few], coarse)
         steps = steps[2 * votes.sum(axis=1) >= votes.shape[1]]
-        votes = _divides(steps, gaps, error, coarse)
-        for step, vote in zip(steps, votes, strict=True):
-            legible = error < _SLACK * step
-            enough = coarse or 2 * legible.sum() >= len(gaps)
-            if enough and vote[legible | coarse].mean() >= _AGREEMENT:
-                multiples = np.rint(gaps[vote] / step)
-                best = max(best, float(gaps[vote].sum() / multiples.sum()))
+        for step in steps[:_TRIED]:
+            vote = _divides(step[None], gaps, error, coarse)[0]
+            legible = (error < _SLACK * step) | coarse
+            if 2 * legible.sum() >= len(gaps) and vote[legible].mean() >= _AGREEMENT:
+                best = max(best, float(gaps[vote].sum() / np.rint(gaps[vote] / step).sum()))
                 break
     return _common_divisor(gaps, noise, False) if coarse and not best else best
 

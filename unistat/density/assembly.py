@@ -7,7 +7,8 @@ import numpy as np
 
 from unistat.density.averaging import average
 from unistat.density.cells import count_cells
-from unistat.density.curve import Curve, blend, box, bump
+from unistat.density.curve import Curve
+from unistat.density.parts import blend, box, bump
 from unistat.density.pieces import split_islands, split_strays
 from unistat.density.sample import Sample
 from unistat.density.search import find_candidates

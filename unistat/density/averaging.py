@@ -7,10 +7,11 @@ import numpy as np
 from unistat.core.types import FloatArray
 from unistat.density import costs
 from unistat.density.cells import Cells
-from unistat.density.curve import Curve, log_bump, through
+from unistat.density.curve import Curve, through
 from unistat.density.families.candidate import Candidate, criterion
 from unistat.density.families.spline import Spline
 from unistat.density.grid import Grid, Placed
+from unistat.density.parts import log_bump
 
 _MOST = 12
 _RESERVE = 0.15  # points' worth of mass in a broad floor, which keeps every log density finite
@@ -70,4 +71,4 @@ def _leaders(grid: Grid, ranked: list[Candidate], temperature: float) -> list[Pl
 
 def _own_variance(grid: Grid, placed: Placed) -> FloatArray:
     """The variance of the square root of one candidate's density, were its model right."""
-    return placed.scaled * grid.variance(placed.candidate) / 4
+    return placed.scaled * np.maximum(grid.variance(placed.candidate), 1 / grid.cells.n) / 4

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unistat.core.types import FloatArray
+from unistat.core.types import FloatArray, IntArray
 from unistat.density.dispersion import dispersion, duplication
 from unistat.density.sample import Sample
 
@@ -104,14 +104,28 @@ def _ends(sample: Sample) -> tuple[float, float]:
     reach = sample.reach(x[[0, -1]])
     ends = [float(x[0] - reach[0, 0]), float(x[-1] + reach[1, 1])]
     for side, sign in enumerate((1, -1) if step else ()):
-        bounds = x[-side] + sign * step * np.array([-0.5, 0.5, 1.5, 2.5])
-        own, near, far = np.abs(np.diff(x.searchsorted(bounds))).tolist()
-        if min(own, near, far) >= 5:
-            trend = math.log(near / far)
-            trend *= trend**2 / (trend**2 + 3 / near + 3 / far)  # shrunk where it may be noise
-            if own < 0.72 * math.sqrt(near * far) * math.exp(1.5 * trend):
-                ends[side] = float(x[-side])
+        bounds = x[-side] + sign * step * np.arange(-0.5, 4)
+        if _is_halved(np.abs(np.diff(x.searchsorted(bounds))), len(x)):
+            ends[side] = float(x[-side])
     return ends[0], ends[1]
+
+
+def _is_halved(counts: IntArray, size: int) -> bool:
+    """Whether the first of four counts is half of what the other three lead one to expect.
+
+    Less will do where it is a sliver of the sample, as at the foot of a rise from zero.
+    """
+    if counts.min() < 5:
+        return False
+    logs, noise = np.log(counts), 1 / counts[1:].mean()
+    slope, bend = (logs[1] - logs[3]) / 2, logs[1] - 2 * logs[2] + logs[3]
+    # Each is shrunk where it may be noise.
+    slope *= slope**2 / (slope**2 + 1.5 * noise)
+    bend *= bend**2 / (bend**2 + 18 * noise)
+    shortfall = logs[1:].mean() + 2 * slope + 5 / 3 * bend - logs[0]
+    doubt = 3 * math.sqrt(1 / counts[0] + 2.3 * noise) + 0.05
+    half = abs(shortfall - math.log(2) - slope / 4) < doubt
+    return bool(shortfall > 0.35 and (half or counts[0] < 0.003 * size))
 
 
 def _merged(edges: FloatArray, more: FloatArray) -> FloatArray:
@@ -124,7 +138,7 @@ def _merged(edges: FloatArray, more: FloatArray) -> FloatArray:
     return both[keep]
 
 
-def _ranks(sample: Sample) -> np.ndarray:
+def _ranks(sample: Sample) -> IntArray:
     size = len(sample)
     count = min(size, round(11 * size**0.28), 280)
     # Even in the middle, and geometric where even steps would more than add half to a rank.

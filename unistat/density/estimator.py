@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unistat.core.checks import as_floats, as_sample, complete_rows, label
+from unistat.core.checks import label
 from unistat.core.density import digest
 from unistat.core.rounding import rounding_step
-from unistat.core.workers import thread_map
 from unistat.density.assembly import Assembly
+from unistat.density.inputs import Support, as_support, require_inside, sorted_copies
 from unistat.density.model import AveragedDensity
 from unistat.density.sample import Sample
 
@@ -22,9 +19,6 @@ if TYPE_CHECKING:
 
     from unistat.core.types import FloatArray, NanPolicy
 
-Support = tuple[float | None, float | None]
-
-_FEWEST_POINTS = 5
 _SKETCH = 2000
 
 
@@ -60,49 +54,10 @@ def fit(
     >>> density.pdf([-0.1, 0.1, 1.0]).round(1)
     array([0. , 0.9, 0.4])
     """
-    return _fit(x, label(x, "x"), "x", _as_support(support), weights, nan_policy)
+    return fit_named(x, label(x, "x"), "x", as_support(support), weights, nan_policy)
 
 
-def fit_columns(
-    table: Any,
-    support: Support | Mapping[Any, Support] | None = None,
-    weights: ArrayLike | None = None,
-    *,
-    nan_policy: NanPolicy = "raise",
-    workers: int | None = None,
-) -> dict[Hashable, AveragedDensity]:
-    """`fit` each column of a DataFrame, a dict or a 2-D array, in parallel.
-
-    The result is keyed by column name, or by position for an array. `support` is one pair for all
-    columns, or a dict for some of them. With `nan_policy="omit"` each column keeps its own rows.
-
-    >>> table = np.random.default_rng(0).normal([0, 10], size=(500, 2))
-    >>> [round(density.icdf(0.5)) for density in fit_columns(table).values()]
-    [0, 10]
-    """
-    if hasattr(table, "items") and getattr(table, "ndim", 2) == 2:
-        pairs = list(table.items())
-    else:
-        array = as_floats(table, "table")
-        if array.ndim != 2:
-            raise ValueError(f"table must have rows and columns, but has shape {array.shape}")
-        pairs = list(enumerate(array.T))
-    names = Counter(name for name, _ in pairs)
-    if repeated := [name for name, count in names.items() if count > 1]:
-        raise ValueError(f"table has more than one column named {repeated[0]!r}")
-    supports = support if isinstance(support, Mapping) else dict.fromkeys(names, support)
-    if unknown := [name for name in supports if name not in names]:
-        raise ValueError(f"support names {unknown[0]!r}, which is no column of the table")
-    limits = {name: _as_support(supports.get(name)) for name in names}
-
-    def fit_one(pair: tuple[Hashable, Any]) -> AveragedDensity:
-        name, column = pair
-        return _fit(column, str(name), f"column {name!r}", limits[name], weights, nan_policy)
-
-    return dict(zip(names, thread_map(fit_one, pairs, workers), strict=True))
-
-
-def _fit(
+def fit_named(
     x: ArrayLike,
     title: str,
     name: str,
@@ -110,16 +65,12 @@ def _fit(
     weights: ArrayLike | None,
     nan_policy: NanPolicy,
 ) -> AveragedDensity:
-    values, masses = _sorted(x, name, weights, nan_policy)
+    """`fit` with a checked support, the axis's `title`, and the `name` that errors use for x."""
+    values, masses = sorted_copies(x, name, weights, nan_policy)
     low, high = float(values[0]), float(values[-1])
     if low == high:
         raise ValueError(f"{name} is constant (every value is {low:g}), so it has no density")
-    if low < support[0] or high > support[1]:
-        count = np.count_nonzero((values < support[0]) | (values > support[1]))
-        raise ValueError(
-            f"{name} has {count} value(s) outside the support [{support[0]:g}, {support[1]:g}]: "
-            f"its values run from {low!r} to {high!r}"
-        )
+    require_inside(values, support, name)
     fingerprint = digest(values) if masses is None else None
     largest = max(-low, high)
     unit = 2.0**100 if largest > 1e280 else 2.0**-500 if largest < 1e-150 else 1.0
@@ -145,64 +96,6 @@ def _fit(
         sketch=sketch,
         sample_digest=fingerprint,
     )
-
-
-def _as_support(support: Any) -> tuple[float, float]:
-    if support is None:
-        return -math.inf, math.inf
-    if isinstance(support, str) or np.shape(support) != (2,):
-        raise ValueError(f"support must be a pair (low, high), not {support!r:.60}")
-    ends = [
-        far if end is None else end for end, far in zip(support, (-math.inf, math.inf), strict=True)
-    ]
-    low, high = as_floats(ends, "support").tolist()
-    if not low < high:
-        raise ValueError(f"support must have its low end below its high end, not ({low}, {high})")
-    return low, high
-
-
-def _sorted(
-    x: ArrayLike, name: str, weights: ArrayLike | None, nan_policy: NanPolicy
-) -> tuple[FloatArray, FloatArray | None]:
-    """Checked and sorted copies. Weights come back positive, or as None if they are all equal."""
-    if weights is None:
-        values = as_sample(x, name, nan_policy=nan_policy, min_size=_FEWEST_POINTS)
-        # A conversion has made a copy already, and a second one would cost memory.
-        converted = getattr(x, "dtype", None) in (np.float32, np.float16, np.int32, np.int64)
-        values = values if converted else values.copy()
-        values.sort()
-        return values, None
-    values, masses = as_floats(x, name), as_floats(weights, "weights")
-    if masses.ndim == 0 or values.ndim == 0:
-        raise ValueError(
-            f"{name} and weights must be one-dimensional, with one weight for each value"
-        )
-    missing = {
-        key: np.isnan(array).reshape(len(array), -1).any(axis=1)
-        if array.size
-        else np.zeros(0, bool)
-        for key, array in ((name, values), ("weights", masses))
-    }
-    rows = complete_rows(missing, nan_policy)
-    if rows is not None:
-        values, masses = values[rows], masses[rows]
-    values, masses = as_sample(values, name, min_size=_FEWEST_POINTS), as_sample(masses, "weights")
-    if masses.min() < 0:
-        raise ValueError(f"weights must not be negative, but the least is {masses.min():g}")
-    counted = masses > masses.max() * 1e-100
-    if np.count_nonzero(counted) < _FEWEST_POINTS:
-        raise ValueError(
-            f"{name} needs at least {_FEWEST_POINTS} points with a positive weight, "
-            f"but has {np.count_nonzero(counted)}"
-        )
-    if not counted.all():
-        values, masses = values[counted], masses[counted]
-    if masses.min() == masses.max():
-        return np.sort(values), None
-    order = np.argsort(values)
-    masses = masses[order]
-    masses /= masses.max()
-    return values[order], masses
 
 
 def _sketch(sample: Sample) -> FloatArray:

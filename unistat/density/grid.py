@@ -21,7 +21,7 @@ class Placed(NamedTuple):
     scaled: FloatArray
     """The density at each node times its row's width."""
     criterion: float
-    """With the deviance taken from true integrals, which a fit to cell middles may have flattered."""
+    """From the cells' true masses, which a fit to their middles may have flattered."""
 
 
 class Grid:

@@ -89,7 +89,9 @@ class AveragedDensity(Density):
         ranks = (below + upto) / 2 * size + 0.5
         levels = (self.cdf(values - self.step / 2) + self.cdf(values + self.step / 2)) / 2
         every = np.arange(1.0, size + 1)
-        r = every / (size + 1) + np.interp(every, ranks, levels - ranks / (size + 1))
+        r = every / (size + 1) + np.interp(
+            every, [0, *ranks, size + 1], np.pad(levels - ranks / (size + 1), 1)
+        )
         r = np.maximum.accumulate(np.clip(r, 1e-300, 1 - 2.0**-53))
         corners = np.column_stack([below, upto]).ravel() * size + 0.5
         return Residuals(np.interp(every, corners, np.repeat(values, 2)), r, self.labels[0])
@@ -133,7 +135,7 @@ class AveragedDensity(Density):
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state | {"curve": Curve(**state["curve"])})
+        return super()._from_state(state | {"curve": Curve(**state["curve"])})
 
     def __repr__(self) -> str:
         facts = [f"n = {self.n:,}"]

@@ -6,7 +6,7 @@ from unistat.core.types import FloatArray
 from unistat.density.sample import Sample
 
 _MOST_STRAYS = 20
-_ALONE = 30.0
+_ALONE = 40.0  # in a small sample, a gap this many times the width of its middle half
 _APART = 6.0  # a gap this many times as wide as the data on both sides makes two islands
 
 
@@ -21,9 +21,8 @@ def split_strays(sample: Sample) -> list[Sample]:
     depth = min(size // 3, 3 * _MOST_STRAYS)
     low = _count_strays(median - x[:depth], sample.step)
     high = _count_strays(x[: -depth - 1 : -1] - median, sample.step)
-    if not low + high:  # a small sample has too little tail for that test
-        low = int(x[1] - x[0] > _ALONE * (x[-2] - x[1] + sample.step) > 0 and size < 30)
-        high = int(x[-1] - x[-2] > _ALONE * (x[-2] - x[1] + sample.step) > 0 and size < 30)
+    if not low + high and size < 30:  # too little tail for that test
+        low, high = _count_alone(x, sample.step), _count_alone(-x[::-1], sample.step)
     if not low + high:
         return []
     wild = np.unique(np.concatenate([x[:low], x[size - high :]]))
@@ -39,10 +38,19 @@ def _count_strays(distances: FloatArray, step: float) -> int:
         return 0
     jumps = logs[:-1] - logs[1:]
     scaled = jumps * np.arange(1, len(logs))
-    later = len(scaled) - np.arange(1, most + 1)
-    usual = (scaled.sum() - np.cumsum(scaled)[:most]) / later
-    wild = (jumps[:most] > 0.6) & (scaled[:most] > (7 + 40 / later) * usual)
+    running, start = np.cumsum(scaled), np.arange(most)
+    later = np.minimum(len(scaled) - 1 - start, 12 + start)
+    usual = (running[start + later] - running[start]) / later
+    wild = (jumps[:most] > 0.6) & (scaled[:most] > (5 + 30 / later) * usual)
     return int(np.flatnonzero(wild)[-1]) + 1 if wild.any() else 0
+
+
+def _count_alone(x: FloatArray, step: float) -> int:
+    """How many of the lowest values lie far below a tight majority."""
+    most = len(x) // 4
+    width = x[-1 - most] - x[most] + step
+    far = np.flatnonzero(np.diff(x[: most + 1]) > _ALONE * width)
+    return int(far[-1]) + 1 if len(far) and width > 0 else 0
 
 
 def split_islands(sample: Sample) -> tuple[Sample, Sample] | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
 
-
 BLOCK = 1 << 16
 """Passes over a sample take this many values at a time, to spare memory."""
 
@@ -109,7 +108,7 @@ class Sample:
         return np.where(nearest > 0, inward, np.maximum(inward[::-1], self.step)) / 2
 
     def merge_near_ties(self) -> None:
-        """Make values equal that differ by a sliver of a step, as 0.1 + 0.2 and 0.3 do. In place."""
+        """Make values equal that differ by a sliver of a step, as 0.1 + 0.2 and 0.3 do."""
         for start in range(0, len(self) - 1 if self.step else 0, BLOCK):
             block = self.values[start : start + BLOCK + 1]
             gaps = block[1:] - block[:-1]

@@ -13,6 +13,7 @@ from unistat.density.survey import Survey
 
 _GROWN, _MIXED = 3, 2  # how many of the best frames get stepwise terms, and mixtures
 _PATIENCE = 3
+_HOPELESS = 1.0  # deviance for each point by which a frame may trail and still get rich models
 
 
 def find_candidates(cells: Cells) -> list[Candidate]:
@@ -20,6 +21,8 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     survey = Survey(cells)
     seeds = survey.seeds()
     found: list[Candidate] = list(survey.models())
+    plain, limit = seeds[0], min(map(criterion, seeds)) + _HOPELESS * (cells.n + 30)
+    seeds = [seed for seed in seeds if seed.criterion <= limit]
     splines = {seed: fit_spline(seed.frame, adaptive=True) for seed in seeds}
     found += splines.values()
     ranked = sorted(seeds, key=lambda seed: min(seed.criterion, splines[seed].criterion))
@@ -28,10 +31,10 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     # Steps, holes and normal components are at home on the linear axis, however a spline fares.
     linear = [seed for seed in ranked if isinstance(seed.frame.axis, Linear)]
     holes = _holes(cells)
-    for seed in dict.fromkeys([*ranked[:_GROWN], linear[0]]):
+    for seed in dict.fromkeys([*ranked[:_GROWN], *linear[:1]]):
         found += [model for model in grow(seed, holes, _PATIENCE) if not model.repeats(seed)]
     floor = min(candidate.deviance for candidate in found) - 5
-    for seed in dict.fromkeys([*ranked[:_MIXED], seeds[0]]):
+    for seed in dict.fromkeys([*ranked[:_MIXED], plain]):
         found += fit_mixtures(seed.frame, min(found, key=criterion).criterion, floor)
     return found
 

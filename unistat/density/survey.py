@@ -56,12 +56,12 @@ class Survey:
             for high in self._sharpness(1)
         ]
         plain = [End(math.inf, bluntness > 0.75) for bluntness in self._bluntness]
-        ends = [self._scan(0, plain[1]), self._scan(1, plain[0])]
+        ends = [self._scan(side, plain[1 - side], self._sharpness(side)) for side in (0, 1)]
         seeds += [self._between(ends[0], plain[1]), self._between(plain[0], ends[1])]
         first = int(seeds[-2].criterion < seeds[-1].criterion)
-        ends[first] = self._scan(first, ends[1 - first])
+        ends[first] = self._scan(first, ends[1 - first], self._sharpness(first))
         if self._between(*ends).criterion < min(map(criterion, seeds)) + 3 * math.log(self.cells.n):
-            ends[1 - first] = self._scan(1 - first, ends[first])
+            ends[1 - first] = self._scan(1 - first, ends[first], [ends[1 - first].sharp])
         seeds.append(self._between(*ends))
         seeds.append(self._about(self.median, [self.spread * k for k in (0.1, 0.3, 0.9, 2.7)], 0.0))
         mode, width = self._mode()
@@ -98,7 +98,7 @@ class Survey:
     def _sharpness(self, side: int) -> list[bool]:
         return [False, True] if self._bluntness[side] > 0.45 and self._room(side) else [False]
 
-    def _scan(self, side: int, other: End) -> End:
+    def _scan(self, side: int, other: End, sharpness: list[bool]) -> End:
         """The best origin beyond one end, with the other end held."""
         cells = self.cells
 
@@ -112,7 +112,7 @@ class Survey:
         if nearest < self._room(side) < furthest:
             offsets.append(self._room(side))
         sharp = min(
-            self._sharpness(side),
+            sharpness,
             key=lambda sharp: min(model(sharp, offset).criterion for offset in offsets),
         )
         return End(self._zoom(partial(model, sharp), offsets), sharp)

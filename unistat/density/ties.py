@@ -103,12 +103,22 @@ def _peaks(sample: Sample) -> tuple[FloatArray, IntArray, BoolArray]:
     counts, gaps = sample.around(values, _NEIGHBOURS)
     usual = np.maximum(np.sort(counts.reshape(2 * _NEIGHBOURS, -1), axis=0)[-3], 1)
     # The top of a coarsely rounded hill is no atom: there the neighbours fall away as steeply.
-    fall = np.maximum((counts[:, 0] + 2) / (counts[:, 1] + 2), 1)
-    foreseen = np.maximum((counts[:, 0] * fall).max(axis=0), usual)
-    towering = (count > 1.6 * foreseen + 3 * np.sqrt(usual)) | (count > 30 * usual)
-    nearest = np.where(counts[:, 0] > 30 * usual, usual, counts[:, 0])
+    nearest, trend = counts[:, 0], np.maximum((counts[:, 0] + 5) / (counts[:, 1] + 5), 0.5)
+    foreseen = (nearest * np.maximum(trend, 1)).max(axis=0)
+    towering = (count > 1.6 * np.maximum(foreseen, usual) + 3 * np.sqrt(usual)) | (
+        count > 30 * usual
+    )
+    # A cap or a floor needs less, since the values further in may well be commoner.
+    extreme, foreseen = nearest.min(axis=0) == 0, (nearest * trend).max(axis=0)
+    towering |= extreme & (count > 1.3 * foreseen + 8 * np.sqrt(foreseen + 1))
+    nearest = np.where(
+        nearest > 30 * usual, usual, nearest * np.minimum(trend, 1.5) ** (0.75 * extreme)
+    )
     if sample.step:
         fill = (nearest * sample.step / np.maximum(gaps[:, 0], sample.step)).mean(axis=0)
+        # Small counts are noisy, so in the midst of the data a few more neighbours are heard.
+        wider = counts[:, :4].sum(axis=(0, 1)) * sample.step / gaps[:, :4].sum(axis=(0, 1))
+        fill = np.where(~extreme & (wider < 20), wider + 0.5, fill)
     else:
         fill = nearest.mean(axis=0) * (nearest.min(axis=0) > 1)
     return values, np.maximum(count - np.floor(fill + 1e-3).astype(np.int64), 0), towering
@@ -147,4 +157,4 @@ def _are_heaps(values: FloatArray) -> bool:
         return False
     gaps = np.diff(values)
     alike = np.count_nonzero(np.abs(gaps / np.sort(gaps)[len(gaps) // 2] - 1) < 0.05)
-    return len(values) >= 12 or alike >= max(3, 0.6 * len(gaps))
+    return bool(len(values) >= 12 or alike >= max(3, 0.6 * len(gaps)))

@@ -51,7 +51,8 @@ class _View:
         )
 
     def grid(self, more: FloatArray) -> FloatArray:
-        even = self.inverse(np.linspace(*self.forward(np.array([self.low, self.high])), 800))
+        start, stop = self.forward(np.array([self.low, self.high]))
+        even = self.inverse(np.linspace(start, stop, 800))
         return np.unique(np.concatenate([even, more[(more > self.low) & (more < self.high)]]))
 
     def apply(self, ax: Any) -> None:
@@ -124,7 +125,7 @@ def estimate(
     before, heights = _limits(ax), density.pdf(x)
     color = _line(ax, density, x, heights, line)
     if band is not None and level is not None:
-        name = f"{100 * level:g}% pointwise band"
+        name = f"{100 * level:g}% band"
         ax.fill_between(x, *band, color=color, alpha=0.22, linewidth=0, label=name)
     rest = ~_in_spikes(density, x, atoms)
     shown = (heights if band is None else np.minimum(band.upper, 1.6 * heights[rest].max()))[rest]
@@ -142,7 +143,7 @@ def estimate(
                 **place,
             )
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small", frameon=False)
+        ax.legend(fontsize="small", frameon=False, handlelength=1.2)
     if check:
         _check(density, ax, color)
     return ax
@@ -173,7 +174,7 @@ def _line(ax: Any, density: Density, x: FloatArray, y: FloatArray, options: dict
 def _frame(
     ax: Any, view: _View, typical: FloatArray, shown: FloatArray, before: Limits | None
 ) -> None:
-    """Set the limits so that neither a pole nor a spike flattens the rest, keeping those `before`."""
+    """Widen the limits `before`, but not so that a pole or a spike flattens the rest."""
     if view.scale is None and ax.get_yscale() == "linear":
         bottom, top = 0.0, 1.06 * min(shown.max(), 3 * np.quantile(typical, 0.85))
     else:

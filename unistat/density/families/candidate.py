@@ -34,7 +34,7 @@ class Candidate(ABC):
 
     @property
     def abrupt(self) -> bool:
-        """Whether it has a jump, a kink or a spike, which would show in an average at any weight."""
+        """Whether it has a jump, a kink or a spike, which shows in an average at any weight."""
         return False
 
     @abstractmethod

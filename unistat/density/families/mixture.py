@@ -58,7 +58,7 @@ class Mixture(Candidate):
 def fit_mixtures(frame: Frame, to_beat: float, floor: float) -> list[Mixture]:
     """Mixtures of two or more components, for as long as one more might pay.
 
-    `to_beat` is the best criterion so far, and `floor` a deviance that no fit is likely to go below.
+    `to_beat` is the best criterion so far, and `floor` a deviance that no fit is likely to pass.
     """
     n = frame.cells.n
     found = [_fit(frame, np.zeros((1, 3)))]
@@ -70,6 +70,9 @@ def fit_mixtures(frame: Frame, to_beat: float, floor: float) -> list[Mixture]:
             floor + last.cost + costs.cost("component", n) > goal
             or len(last.parts) > len(best.parts) + 1
         ):
+            break
+        # Nor is it worth going on if recent gains, kept up, would not close the gap.
+        if len(found) > 2 and last.criterion - 2 * (found[-3].criterion - last.criterion) > goal:
             break
         starts = [_with_bump(last), _with_split(last)]
         found.append(min((_fit(frame, start) for start in starts), key=lambda fit: fit.deviance))
@@ -110,7 +113,7 @@ def _with_split(last: Mixture) -> FloatArray:
     skew = (residual * z * (square - 3)).sum(axis=1) / weight
     kurtosis = (residual * (square * (square - 6) + 3)).sum(axis=1) / weight
     worst = int(np.argmax(weight * (skew**2 / 6 + kurtosis**2 / 24)))
-    log_weight, mean, log_spread = last.parts[worst]
+    log_spread = last.parts[worst, 2]
     lean = math.copysign(1, skew[worst])
     if kurtosis[worst] > 0:
         halves = [[-0.7, -0.25 * lean, -0.5], [-0.7, 0.25 * lean, 0.2]]

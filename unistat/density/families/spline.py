@@ -93,7 +93,7 @@ def _loosen(
     tolerance: float,
 ) -> tuple[FloatArray, FloatArray, float, float]:
     """Relax the penalty in stages, and keep the stage with the highest marginal likelihood."""
-    size, stiffness = len(start), _STIFFEST
+    size, stiffness, last = len(start), _STIFFEST, math.inf
     least, best = math.inf, (start, roughness, -math.inf, 0.0)
     for _ in range(_STAGES):
         penalty = np.empty((size, size))
@@ -110,7 +110,11 @@ def _loosen(
             least, best = criterion, (fit.theta, penalty, fit.objective, log_ratio)
         elif not criterion < least + 12 and stiffness * n < 0.1:
             break
-        start, stiffness = fit.theta, stiffness / _LOOSEN
+        if not fit.converged:
+            break
+        # While each stage gains a great deal, the best one is still far off.
+        stiffness /= _LOOSEN**2 if 150 < last - criterion < math.inf else _LOOSEN
+        start, last = fit.theta, criterion
     return best
 
 

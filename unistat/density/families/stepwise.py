@@ -213,8 +213,8 @@ def stepwise(
     for c in range(len(u)):
         cell[c] = c
         base += share[c] * log_widths[c]
-    kept = size = misses = 0
-    spared, dropping, best, current = np.int64(0), -1, math.inf, math.inf
+    kept = size = misses = spared = 0
+    dropping, best, current = -1, math.inf, math.inf
     held_codes, held_theta, held_mass = cell[:0], u[:0], u
     held_features = held_lower = words.rows
     for attempt in range(_MAX_FITS):

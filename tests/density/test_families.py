@@ -1,0 +1,118 @@
+"""The estimator's pieces against oracles."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy import integrate, interpolate, optimize, stats
+
+from tests.naive import density as naive
+from unistat.core.exponential import match_moments
+from unistat.density.axes import Asinh, Linear, Log, Logit
+from unistat.density.cells import count_cells
+from unistat.density.curve import through
+from unistat.density.families import mixture, spline, terms
+from unistat.density.families.stepwise import stepwise
+from unistat.density.frames import lay
+from unistat.density.sample import Sample
+
+LINE = (-np.inf, np.inf)
+LOW, HIGH = Log(-1.0, 0.1, 1), Log(2.0, 0.5, -1)
+
+
+def frame_of(x):
+    with np.errstate(all="ignore"):
+        return lay(count_cells(Sample(np.sort(x), None, 0.0), LINE), Linear(0, 1), (False, False))
+
+
+@pytest.mark.parametrize("axis", [Linear(1, 2), Asinh(0.3, 0.1), LOW, HIGH, Logit(LOW, HIGH)])
+def test_an_axis_knows_its_slope(axis):
+    x = np.linspace(-1, 2, 13)
+    slope = (axis.forward(x + 1e-6) - axis.forward(x - 1e-6)) / 2e-6
+    np.testing.assert_allclose(np.exp(axis.log_slope(axis.forward(x))), slope, rtol=1e-6)
+
+
+def test_cells_count_as_a_histogram_does():
+    rng = np.random.default_rng(0)
+    x, weights = np.sort(rng.standard_cauchy(3000)), rng.random(3000)
+    cells = count_cells(Sample(x, weights, 0.0), LINE)
+    expected = [
+        weights[(x >= a) & (x < b)].sum()
+        for a, b in zip(cells.edges, [*cells.edges[1:-1], np.inf], strict=False)
+    ]
+    np.testing.assert_allclose(cells.share, np.array(expected) / weights.sum(), atol=1e-15)
+
+
+def test_no_edge_cuts_a_rounded_value():
+    x = np.sort(np.random.default_rng(0).normal(0, 9, 3000).round())
+    np.testing.assert_allclose(count_cells(Sample(x, None, 1.0), LINE).edges % 1, 0.5)
+
+
+def test_the_spline_basis_is_scipys():
+    knots, u = np.array([0, 0, 0, 0, 0.5, 0.7, 2, 3, 3, 3, 3.0]), np.linspace(0, 3, 61)
+    expected = interpolate.BSpline.design_matrix(u, knots, 3).toarray().T
+    np.testing.assert_allclose(spline.basis(knots, u), expected, atol=1e-14)
+
+
+def test_a_spline_costs_next_to_nothing_more_than_a_normal_on_normal_data():
+    frame = frame_of(stats.norm.ppf((np.arange(2000) + 0.5) / 2000))
+    normal = terms.simple_models(frame)[0]
+    assert normal.codes.tolist() == [0, 1]
+    for adaptive in (False, True):
+        assert spline.fit_spline(frame, adaptive).criterion == pytest.approx(
+            normal.criterion, abs=3
+        )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_term_added_has_the_best_naive_score_test(seed):
+    rng = np.random.default_rng(seed)
+    frame = frame_of(np.append(rng.normal(size=3000), rng.uniform(-0.5, 1, 700)))
+    words = terms.simple_models(frame)[0].dictionary
+    u, share, n, rows = frame.middles, frame.share, frame.cells.n, len(words.rows)
+    base = words.rows[:2]
+    mass = match_moments(
+        base, frame.log_widths, base @ share, np.zeros((2, 2)), np.zeros(2), 1e-14
+    ).mass
+    gains = {
+        row: naive.score_test(base, words.rows[row], mass, share, n) - words.prices[row]
+        for row in (2, 3)
+    }
+    for edge in np.flatnonzero(np.abs(frame.edges) < 2):
+        for order in range(3):
+            term = naive.truncated_power(u, frame.edges, edge, order, words.pivot)
+            score = naive.score_test(base, term, mass, share, n)
+            gains[rows + 3 * edge + order] = score - words.prices[rows + order]
+    path, _, _ = stepwise(words, u, frame.log_widths, share, n, np.array([[0, 1, -1]]), 1, 1e-14)
+    assert path[1, 2] == max(gains, key=gains.get)
+
+
+def test_a_mixture_reaches_the_likelihoods_maximum():
+    rng = np.random.default_rng(0)
+    frame = frame_of(np.append(rng.normal(size=3000), rng.normal(2, 0.6, 1500)))
+    fit = mixture.fit_mixtures(frame, np.inf, 0.0)[0]
+
+    def deviance(parts):
+        return (
+            -2
+            * 4500
+            * naive.mixture_log_likelihood(parts, frame.middles, frame.log_widths, frame.share)
+        )
+
+    assert fit.deviance == pytest.approx(deviance(fit.parts))
+    assert fit.deviance == pytest.approx(
+        optimize.minimize(deviance, fit.parts.ravel()).fun, abs=0.3
+    )
+
+
+def test_a_curves_cdf_is_the_integral_of_its_density():
+    nodes, logs = np.array([-1, 0, 0, 0.5, 1, 3.0]), np.array([-3, 0, 1, 1, -20, -2.0])
+    curve = through(nodes, logs, logs, LINE, 1.0)
+    cuts = np.array([-np.inf, -4, -1, -0.3, 0, 0.2, 0.5, 0.7, 1, 2.5, 3, 9, np.inf])
+    pieces = [
+        integrate.quad(lambda x: np.exp(curve.logpdf(np.array([x])))[0], a, b)[0]
+        for a, b in pairwise(cuts)
+    ]
+    assert sum(pieces) == pytest.approx(1)
+    np.testing.assert_allclose(np.diff(curve.cdf(cuts)), pieces, rtol=1e-6)
+    np.testing.assert_allclose(curve.icdf(curve.cdf(cuts)), cuts, atol=1e-5)

@@ -1,0 +1,121 @@
+"""What recording does to data: rounding, heaps, atoms, copies and outliers."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import unistat as us
+from unistat.datasets.distributions import total_variation, truth
+
+fit = us.density.fit
+LAW = stats.gamma(6)
+TRUTH = truth(LAW)
+
+
+def sample(n):
+    return LAW.rvs(n, random_state=0)
+
+
+def modes(density):
+    heights = density.pdf(np.linspace(*LAW.ppf([0.002, 0.998]), 10_001))
+    return np.count_nonzero(np.diff(np.sign(np.diff(heights))) < 0)
+
+
+def third(x):
+    return np.arange(len(x)) % 3 == 0
+
+
+ROUNDINGS = {
+    "tenths": lambda x: x.round(1),
+    "whole numbers": np.round,
+    "single precision": lambda x: x.round(1).astype(np.float32),
+    "sums of rounded parts": lambda x: (x / 3).round(1) + (x - (x / 3).round(1)).round(1),
+    "two significant digits": lambda x: np.where(x < 9.95, x.round(1), x.round()),
+    "a rounded logarithm": lambda x: np.exp(np.log(x).round(1)),
+    "heaps on halves": lambda x: np.where(third(x), (2 * x).round() / 2, x.round(1)),
+    "mixed precision": lambda x: np.where(third(x), x.round(1), x.round(3)),
+}
+
+
+@pytest.mark.parametrize(("n", "error"), [(300, 0.07), (5000, 0.025), (500_000, 0.008)])
+@pytest.mark.parametrize("name", ROUNDINGS)
+def test_rounded_data_give_no_comb(name, n, error):
+    density = fit(ROUNDINGS[name](sample(n)))
+    assert modes(density) == 1
+    assert total_variation(TRUTH, density) < error
+
+
+def test_rounding_does_not_inflate_the_spread():
+    density = fit(np.random.default_rng(0).normal(size=200_000).round())
+    assert density.pdf(0) == pytest.approx(stats.norm.pdf(0), rel=0.015)  # uncorrected: 4% low
+
+
+def test_a_rounded_edge_stays_at_its_value():
+    density = fit(np.random.default_rng(0).exponential(size=20_000).round(1))
+    assert density.cdf(0) < 1e-3
+    assert density.pdf(0.01) == pytest.approx(1, rel=0.03)
+
+
+def test_each_count_keeps_its_probability():
+    x = np.random.default_rng(0).poisson(3, 50_000)
+    density = fit(x)
+    np.testing.assert_allclose(
+        np.diff(density.cdf(np.arange(-0.5, 9))), np.bincount(x)[:9] / 50_000, atol=0.005
+    )
+    assert density.atoms == ()
+
+
+def test_copied_rows_add_no_detail():
+    x = sample(60)
+    assert np.abs(fit(np.repeat(x, 20)).cdf(x) - fit(x).cdf(x)).max() < 0.03
+
+
+@pytest.mark.parametrize("n", [200, 50_000])
+@pytest.mark.parametrize(("decimals", "width"), [(1, 0.1), (30, 1e-4)])
+@pytest.mark.parametrize("value", [0.0, 5.0])
+def test_an_atom_is_a_spike_that_leaves_the_rest_alone(n, decimals, width, value):
+    rest = sample(n).round(decimals)
+    density, alone = fit(np.append(rest, [value] * 4 * n)), fit(rest)
+    ends = value + np.array([-0.5, 0.5]) * width
+    assert density.atoms == ((value, pytest.approx(0.8, abs=0.005)),)
+    assert np.diff(density.cdf(ends)) == pytest.approx(
+        0.8 + 0.2 * np.diff(alone.cdf(ends)), abs=0.005
+    )
+    beside = np.append(LAW.ppf([0.05, 0.2, 0.6, 0.9]), 5 + 0.51 * np.array([-width, width]))
+    np.testing.assert_allclose(density.pdf(beside), 0.2 * alone.pdf(beside), rtol=0.04)
+
+
+def test_a_low_cap_is_an_atom_too():
+    x = np.minimum(sample(100_000), 11).round(0)
+    density = fit(x)
+    assert [value for value, _ in density.atoms] == [11]
+    assert density.pdf(10.2) == pytest.approx(LAW.pdf(10.2), rel=0.06)
+    assert not density.residuals().outside().any()
+
+
+def test_an_atom_on_the_support_keeps_its_weighted_mass():
+    x = np.append(sample(500).round(1), np.zeros(500))
+    density = fit(x, support=(0, None), weights=np.where(x == 0, 3, 1))
+    assert density.cdf([0, 0.05]) == pytest.approx([0, 0.75], abs=0.002)
+
+
+def test_two_values_give_two_bars():
+    density = fit([0] * 70 + [1] * 30)
+    assert density.pdf([-0.4, 0.4, 0.6, 1.4]) == pytest.approx([0.7, 0.7, 0.3, 0.3], abs=0.002)
+
+
+@pytest.mark.parametrize("n", [8, 100, 20_000])
+@pytest.mark.parametrize("wild", [[1e4], [-1e300], [1e9, -999, -999]])
+def test_wild_outliers_keep_their_mass_and_do_no_harm(n, wild):
+    x = sample(n)
+    density, at = fit(np.append(x, wild)), np.quantile(x, [0.1, 0.5, 0.9])
+    share = n / (n + len(wild))
+    np.testing.assert_allclose(density.pdf(at), share * fit(x).pdf(at), rtol=0.03)
+    assert 1 - np.diff(density.cdf([-100, 100])) == pytest.approx(1 - share, rel=0.15)
+
+
+def test_distant_clusters_are_each_resolved():
+    x = sample(1000)
+    at = LAW.ppf([0.1, 0.5, 0.9])
+    density = fit(np.append(x, 1e7 + x / 100))
+    np.testing.assert_allclose(density.pdf(1e7 + at / 100) / 100, fit(x).pdf(at) / 2, rtol=0.01)

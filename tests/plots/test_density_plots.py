@@ -1,0 +1,59 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import unistat as us
+from unistat.plots.style import png
+
+Z = np.random.default_rng(0).normal(size=400)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def test_the_plot_shows_density_band_and_check():
+    density = us.density.fit(pd.Series(Z, name="$^$"))
+    ax = density.plot()
+    x, y = ax.lines[0].get_data()
+    np.testing.assert_array_equal(y, density.pdf(x))
+    assert ax.collections[0].get_paths()[0].vertices[:, 1].max() == density.band(x).upper.max()
+    check = ax.figure.axes[1]
+    np.testing.assert_allclose(check.lines[-1].get_ydata(), density.residuals().sqr)
+    assert check.get_xlabel() == r"\$^\$"
+    assert png(ax, 30)
+
+
+@pytest.mark.parametrize("x", [np.exp(4 * Z), 1e6 + 1 / Z])
+def test_heavy_tails_get_logarithmic_axes(x):
+    for ax in (us.density.fit(x).plot(), us.plots.density.curve(us.density.fit(x))):
+        assert (ax.get_xscale(), ax.get_yscale()) == ("function", "log")
+        assert 3 <= len(ax.get_xticks()) <= 10
+        assert png(ax, 30)
+
+
+def test_an_atom_is_labelled_and_does_not_flatten_the_rest():
+    ax = us.density.fit(np.append(Z, [0.0] * 1600)).plot(check=False, level=None)
+    assert [text.get_text() for text in ax.texts] == ["80.0%"]
+    assert ax.get_ylim()[1] < 0.2
+
+
+def test_a_second_density_keeps_the_first_in_view():
+    ax = us.density.fit(Z).plot(check=False)
+    us.density.fit(20 + 3 * Z).plot(ax, check=False, label="second")
+    left, right, _, top = ax.axis()
+    assert left < -2 < 26 < right
+    assert top > 0.4
+
+
+@pytest.mark.parametrize(
+    "x", [Z > 0, Z[:5], [0] * 999 + [1.5], [*Z, 1e300], 1e-200 * Z, np.repeat(Z[:3], 50)]
+)
+def test_awkward_samples_can_be_drawn(x):
+    ax = us.density.fit(x).plot(plt.figure().add_axes((0.1, 0.1, 0.8, 0.8)))
+    assert ax.get_xlim()[0] < np.median(x) < ax.get_xlim()[1]
+    assert png(ax, 30)
