@@ -34,7 +34,7 @@ def header(*names: str) -> None:
 
 def compare(task: str, peer: str, seconds: dict[str, float]) -> None:
     ours, theirs = seconds["ours"], seconds["peer"]
-    row(task, peer, f"{theirs:.3g}", f"{ours:.3g}", f"{theirs / ours:.1f}")
+    row(task, peer, f"{theirs:.3g}", f"{ours:.3g}", f"{theirs / ours:.3g}")
 
 
 def against_spearman(task: str, frame: pd.DataFrame) -> None:

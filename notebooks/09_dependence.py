@@ -137,14 +137,15 @@ us.lab.claim(
 #
 # The *comparison density* $d(u)$ is the density of one sample's ranks among both. It is flat if
 # the samples are alike, and otherwise shows where they differ. Section 7 gives four estimates of
-# it, and a variance, $p(1 - p)M/n$, for $p(u) = \Pr[Y = 1]\,d(u)$ and $M$ parameters.
+# it, and a variance, $p(1 - p)M/n$, for $p(u) = \Pr[Y = 1]\,d(u)$ and $M$ parameters. Body mass
+# has two modes, so we offer 8 scores in place of the usual 4.
 
 # %%
 male, female = male.rename("males"), female.rename("females")
 fig, axes = plt.subplots(2, 3, figsize=(10, 5.6))
 for ax, method in zip(axes.flat, ["l2", "maxent", "kernel", "logistic"], strict=False):
-    us.lp.sample_comparison(male, female, method=method).plot(ax).set_title(method)
-us.lp.sample_comparison(male, female, relative=True).plot(axes[1, 1]).set_title("logistic")
+    us.lp.sample_comparison(male, female, method=method, order=8).plot(ax).set_title(method)
+us.lp.sample_comparison(male, female, relative=True, order=8).plot(axes[1, 1]).set_title("logistic")
 axes[1, 2].remove()
 us.lab.figure(
     fig,

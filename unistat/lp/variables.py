@@ -178,7 +178,7 @@ class Variable(Column):
         if (
             self.kind == new.kind == "numeric"
             and isinstance(origin, Integral)
-            and abs(origin) > 2**52
+            and abs(int(origin)) > 2**52
         ):
             return np.array([level - int(origin) for level in new.levels.tolist()], dtype=float)
         if new is self:
