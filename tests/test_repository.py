@@ -58,7 +58,7 @@ def test_no_stored_claim_failed_and_the_errata_explain_each_that_differs(stem):
     headings = re.findall(r"(?m)^### (.+)", (ROOT / "docs/errata.md").read_text("utf-8"))
     claims = [row for rows, _ in harvest(stored(stem), "claims") for row in rows]
     assert [row for row in claims if row["verdict"] == "failed"] == []
-    assert {row["erratum"] for row in claims if row["verdict"] == "differs"} <= set(headings)
+    assert {row["erratum"] for row in claims if row["erratum"]} <= set(headings)
 
 
 def test_importing_loads_nothing_heavy():

@@ -12,7 +12,15 @@ import pytest
 from unistat.core import fingerprint, trials
 from unistat.core.trials import run_trials
 
-CALLS = []
+
+class Calls(list):
+    """A tally that is no part of the cache's key."""
+
+    def __reduce_ex__(self, protocol):
+        return list, ()
+
+
+CALLS = Calls()
 
 
 def draw(rng, n=1):
@@ -76,9 +84,25 @@ def test_a_changed_variable_or_helper_gets_no_old_result():
         ("def helper(): return -scale", -3),
         ("class A:\n def f(self): return 7\ndef helper(): return A().f()", 7),
         ("class A:\n def f(self): return 8", 8),
+        ("from functools import cache\n@cache\ndef helper(): return 9", 9),
+        ("@cache\ndef helper(): return 10", 10),
+        ("import pandas\ndef helper(): return pandas.DataFrame().eval('@scale')", 3),
+        ("scale = 11", 11),
     ]:
         exec(source, notebook)
         assert run_trials(notebook["trial"], 2, seed=0).v.tolist() == [expected] * 2
+
+
+def test_a_local_module_counts_as_it_is_in_memory(tmp_path, monkeypatch):
+    (tmp_path / "trial_settings.py").write_text("SCALE = 1\ndef trial(rng): return {'v': SCALE}")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(trials, "_SOLO_SECONDS", 0)
+    import trial_settings
+
+    for trial_settings.SCALE in (1, 5):
+        found = run_trials(trial_settings.trial, 4, seed=0, workers=2)
+        assert found.v.tolist() == [trial_settings.SCALE] * 4
 
 
 SCRIPT = """
@@ -144,6 +168,8 @@ def test_an_error_names_its_trial_and_keeps_the_finished_ones():
         (lambda rng: {str(rng.random()): 1}, {}, "same keys"),
         (draw, {"cases": {"n": 5}}, "list of values"),
         (draw, {"cases": {"n": [print]}}, "a case holds"),
+        (lambda rng: {"a": "no" if rng.random() < 0.5 else 1}, {"trials": 20}, "text in some"),
+        (draw, {"cases": {"trial": [1]}}, "numbers the trials"),
         (draw, {"cases": []}, "empty"),
         (draw, {"trials": 0}, "at least 1"),
         (draw, {"trials": 10**9}, "above the limit"),

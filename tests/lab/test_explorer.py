@@ -91,7 +91,8 @@ def test_every_kind_of_pair_has_its_portraits():
         "group": np.array(list("abc"))[np.digitize(z, [-0.5, 0.5])],
         "day": pd.Timestamp("2020") + pd.to_timedelta(np.round(30 * z), "D"),
     }
-    frame = pd.DataFrame(kinds)
+    frame = pd.DataFrame(kinds).astype({"day": "datetime64[us]"})
+    frame.loc[0, "day"] = pd.Timestamp("9999-12-31")
     views = {}
     for x in frame:
         for y in frame:

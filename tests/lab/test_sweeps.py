@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -98,12 +99,15 @@ def test_no_change_gets_an_old_result(write_notebook, tmp_path, monkeypatch):
     part = tmp_path / "part-of-the-package"
     monkeypatch.setattr(fingerprint, "package_files", lambda: [part])
     cell = (
-        "import helper, unistat as us; us.lab.record(v=size + helper.A + int(open(%r).read()) + %d)"
+        "from src import helper; import unistat as us\n"
+        "us.lab.record(v=size + helper.A + int(open(%r).read()) + %d)"
     )
 
     def sweep(size=1, module=0, package=0, notebook=0):
         part.write_text(str(package))
-        (tmp_path / "helper.py").write_text(f"A = {module}")
+        (tmp_path / "src").mkdir(exist_ok=True)
+        (tmp_path / "src/helper.py").write_text(f"A = {module}")
+        os.utime(tmp_path / "src/helper.py", (module, module))
         path = write_notebook("sum", "size = 0", cell % (part.name, notebook))
         return us.lab.sweep(path, {"size": [size]}, out=tmp_path / "out").v.item()
 

@@ -1,6 +1,8 @@
 """Digests of code and values, which keep a cache from serving a stale result."""
 
 import hashlib
+import os
+import re
 import sys
 import sysconfig
 from functools import cache
@@ -48,17 +50,37 @@ def files_digest(paths: list[Path]) -> str:
     return fingerprint({(path.name, hashlib.sha256(path.read_bytes()).digest()) for path in paths})
 
 
+def _user_file(module: Any) -> Path | None:
+    """A module's file, unless it is ours, Python's or an installed one."""
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if not isinstance(file, str) or "-packages" in file or module.__name__.endswith("main__"):
+        return None
+    path = Path(os.path.abspath(file))
+    return path if _known_folders().isdisjoint(path.parents) and path.is_file() else None
+
+
+@cache
+def _known_folders() -> set[Path]:
+    folders = [Path(sysconfig.get_path(key)) for key in ("stdlib", "platstdlib")]
+    folders.append(Path(os.path.abspath(__file__)).parents[1])
+    return {*folders, *(folder.resolve() for folder in folders)}
+
+
 def user_files() -> list[Path]:
-    """The files of the imported modules that are neither ours, Python's nor an installed one's."""
-    installed = [Path(sysconfig.get_path(key)).resolve() for key in ("stdlib", "platstdlib")]
-    files = set()
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(file, str) and "-packages" not in file and not name.endswith("main__"):
-            files.add(file)
-    paths = {Path(file).resolve() for file in files}
-    known = {PACKAGE, *installed}
-    return sorted(path for path in paths if known.isdisjoint(path.parents) and path.is_file())
+    """The files of the user's own imported modules."""
+    return sorted(set(filter(None, map(_user_file, list(sys.modules.values())))))
+
+
+def is_local(module: Any) -> bool:
+    """Whether this is a module of the user's below the working folder: notebook code, in effect."""
+    path = _user_file(module)
+    return path is not None and path.suffix == ".py" and Path.cwd() in path.parents
+
+
+def user_digests() -> dict[str, str] | None:
+    """The digest of each of `user_files`, or None if one may differ from the code that ran."""
+    files = user_files()
+    return None if edited_since_start(files) else {str(f): files_digest([f]) for f in files}
 
 
 def edited_since_start(paths: list[Path]) -> bool:
@@ -70,8 +92,9 @@ def edited_since_start(paths: list[Path]) -> bool:
 def fingerprint(value: Any) -> str:
     """A digest of a value that is the same in every process.
 
-    A function or class defined in a notebook counts by its code and all the variables that the
-    code names. An importable one counts by name. Raises TypeError for what cannot be pickled.
+    A function or class defined in a notebook, or in a module beside it, counts by its code and
+    the variables that the code names. Any other counts by name. Raises TypeError for what cannot
+    be pickled.
 
     >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
     True
@@ -99,6 +122,8 @@ def _parts(value: Any) -> Any:
         return value
     if type(value) is dict:
         return value.items()
+    if isinstance(value, ModuleType) and is_local(value):
+        return [(name, item) for name, item in vars(value).items() if not name.startswith("__")]
     if isinstance(value, ModuleType):
         top = sys.modules.get(value.__name__.partition(".")[0])
         return value.__name__, str(getattr(top, "__dict__", {}).get("__version__"))
@@ -118,14 +143,18 @@ def _parts(value: Any) -> Any:
         return value.__name__, value.__bases__, members
     if isinstance(value, property):
         return value.fget, value.fset
-    if isinstance(value, staticmethod | classmethod) or hasattr(type(value), "get_compile_result"):
-        return (value.__wrapped__,)  # the last is a compiled function, whose pickle has a random id
+    if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
+        return (value.__wrapped__,)  # a cached function pickles by name, a compiled one by chance
+    if isinstance(value, staticmethod | classmethod):
+        return (value.__func__,)
     if value is np.random.mtrand._rand:  # SciPy's distributions carry it; trials never draw from it
         return ()
     if isinstance(value, np.ufunc):
         return (value.__name__,)
     reduced = value.__reduce_ex__(4)
     if isinstance(reduced, str):
+        if getattr(value, "__module__", None) == "__main__":
+            raise TypeError(f"{reduced} is known only by its name")
         return (reduced,)
     return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
 
@@ -135,6 +164,8 @@ def _importable_from(value: Any) -> ModuleType | None:
     module = sys.modules.get(getattr(value, "__module__", None) or "")
     if not isinstance(name, str) or module is None or module.__name__ == "__main__":
         return None
+    if is_local(module):
+        return None
     found: Any = module
     for part in name.split("."):
         found = getattr(found, part, None)
@@ -143,4 +174,5 @@ def _importable_from(value: Any) -> ModuleType | None:
 
 def _names(code: CodeType) -> set[str]:
     inner = (_names(item) for item in code.co_consts if isinstance(item, CodeType))
-    return set(code.co_names).union(*inner)
+    queried = (re.findall(r"@(\w+)", item) for item in code.co_consts if isinstance(item, str))
+    return set(code.co_names).union(*inner, *queried)  # pandas reads "@limit" as a variable

@@ -1,6 +1,7 @@
 """Where work runs: local worker processes or a Dask cluster."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -8,11 +9,27 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from unistat.core.fingerprint import package_digest
+import cloudpickle
+
+from unistat.core.fingerprint import is_local, package_digest
 from unistat.core.workers import core_limits
 
 CONNECT_SECONDS = 5
 _IDLE_SECONDS = 60
+
+
+def pack(value: Any) -> bytes:
+    """A pickle for workers. The user's local modules travel in it, as they now are in memory."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = {module for module in list(sys.modules.values()) if is_local(module)}
+    modules = {m for m in modules if m.__name__ in sys.modules and m.__name__ not in registered}
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(value)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -93,7 +92,8 @@ def run_trials(
     scheduler = scheduler or os.environ.get("UNISTAT_SCHEDULER")
     name = name or getattr(getattr(function, "func", function), "__name__", "trials")
     grid = _expand(cases, MAX_TRIALS // trials)
-    root = _cache_folder(function) if cache else None
+    keep = cache and os.environ.get("UNISTAT_CACHE") != "off"
+    root = _cache_folder(function) if keep else None
     plan = [_open_case(settings, seed, name, trials, root) for settings in grid]
 
     with progress_bar(sum(len(case.left) for case in plan), name) as bar:
@@ -119,6 +119,8 @@ def _expand(cases: Any, limit: int) -> list[dict[str, Any]]:
         raise ValueError(f"cases times trials is above the limit of {MAX_TRIALS:,}")
     if not grid:
         raise ValueError("cases is empty")
+    if any("trial" in case for case in grid):
+        raise ValueError("a case may not have the key 'trial', which numbers the trials")
     return grid
 
 
@@ -141,8 +143,9 @@ def _open_case(
     key = hashlib.sha256(text.encode()).hexdigest()[:32]
     if root is None:
         return _Case(settings, int(key, 16), None, np.arange(trials))
-    batches, left = trial_store.read(root / key, trials)
-    return _Case(settings, int(key, 16), root / key, left, batches)
+    folder = root / fingerprint.fingerprint([key, settings])  # a list is not an array
+    batches, left = trial_store.read(folder, trials)
+    return _Case(settings, int(key, 16), folder, left, batches)
 
 
 def _plain(value: Any) -> Any:
@@ -178,7 +181,7 @@ def _execute(
 
 def _travels(function: Trial) -> bool:
     try:
-        cloudpickle.dumps(function)
+        pools.pack(function)
     except (TypeError, pickle.PicklingError):
         return False
     return True
@@ -188,7 +191,7 @@ def _spread(
     function: Trial, jobs: Iterator[tuple[_Case, np.ndarray]], pool: Executor, workers: int
 ) -> Iterator[tuple[_Case, int, Batch, float]]:
     """Keep two batches for each worker in flight: enough to stay busy, and bounded in memory."""
-    packed = cloudpickle.dumps(function)
+    packed = pools.pack(function)
     running: dict[Future[tuple[Batch, float]], tuple[_Case, int]] = {}
     while True:
         for case, numbers in itertools.islice(jobs, 2 * workers - len(running)):
@@ -244,6 +247,13 @@ def _require_same_keys(batches: list[Batch]) -> None:
     for batch in batches:
         if odd := batch.keys() ^ batches[0].keys():
             raise ValueError(f"all trials of a case must return the same keys, unlike {odd}")
+        for key, column in batch.items():
+            if (column.dtype.kind == "U") != (batches[0][key].dtype.kind == "U"):
+                raise TypeError(f"{key!r} is text in some trials and a number in others")
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list | np.ndarray) else value
 
 
 def _tabulate(case: _Case) -> pd.DataFrame:
@@ -251,7 +261,7 @@ def _tabulate(case: _Case) -> pd.DataFrame:
     columns = {key: np.concatenate([part[key] for part in case.batches]) for key in case.batches[0]}
     order = np.argsort(columns["trial"], kind="stable")
     constants = {
-        key: [tuple(value)] * len(order) if isinstance(value, list | tuple | np.ndarray) else value
+        key: value if np.isscalar(value) else [_hashable(value)] * len(order)
         for key, value in case.settings.items()
     }
     return pd.DataFrame(constants | {key: column[order] for key, column in columns.items()})

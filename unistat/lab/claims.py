@@ -100,7 +100,7 @@ def claim(
                 "verdict": verdict,
                 "relation": relation,
                 "holds_for": ", ".join(f"{key} = {value!r}" for key, value in settings.items()),
-                "erratum": reason if verdict == "differs" else "",
+                "erratum": reason,
             }
         )
     shown = pd.DataFrame(map(readable, rows), columns=COLUMNS)

@@ -15,7 +15,7 @@ _READING: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "such as cp1251"},
     "delimiter": {"metavar": "CHAR", "help": "one character, tab or space"},
     "decimal": {"metavar": "MARK", "choices": (".", ","), "help": "the decimal mark: . or ,"},
-    "date_order": {"choices": ("dmy", "mdy"), "help": "day or month first"},
+    "date_order": {"choices": ("dmy", "mdy", "ymd"), "help": "day, month or year first"},
     "header_row": {"metavar": "LINE", "type": int, "help": "counted from 1; 0 for no header"},
     "skip_row": {"metavar": "LINE", "type": int, "action": "append", "help": "a line to drop"},
     "missing": {"metavar": "WORD", "action": "append", "help": "a word that means missing"},

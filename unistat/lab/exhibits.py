@@ -59,13 +59,13 @@ def table(
 def record(rows: pd.DataFrame | None = None, /, **values: Any) -> None:
     """Add rows to a sweep's results: a DataFrame's, or one row of keyword values.
 
-    Given both, the keywords become constant columns. A named index becomes columns too.
+    Given both, the keywords become constant columns. Row labels become columns too.
 
     >>> record(auc=0.93, score="CS")
     Recorded 1 row of auc, score.
     """
     frame = pd.DataFrame(index=[0]) if rows is None else pd.DataFrame(rows)
-    if any(name is not None for name in frame.index.names):
+    if frame.index.names != [None] or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index()
     for key, value in values.items():
         if np.ndim(value):

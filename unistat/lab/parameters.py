@@ -38,7 +38,8 @@ class Parameter:
     def accept(self, value: Any) -> Any:
         """The value as plain data of this parameter's type, or a refusal."""
         adapter = TypeAdapter(self.kind, config={"strict": True, "allow_inf_nan": False})
-        for reading in value.readings if isinstance(value, Typed) else [value]:
+        readings = value.readings if isinstance(value, Typed) else (value,)
+        for reading in readings:
             with suppress(ValidationError):
                 checked = adapter.validate_python(_plain(reading))
                 break
@@ -47,7 +48,9 @@ class Parameter:
             kind = self.kind.__name__ if type(self.kind) is type else str(self.kind)
             example = f", such as {self.profiles['quick']!r}" if self.profiles.get("quick") else ""
             kind = kind.replace("typing.", "")
-            raise Refusal(f"{self.name} must be {kind}{example}, not {shown!r}")
+            fraction = self.kind is int and isinstance(readings[0], float)
+            hint = f"; a notebook allows fractions with `{self.name}: float = ...`" * fraction
+            raise Refusal(f"{self.name} must be {kind}{example}, not {shown!r}{hint}")
         if isinstance(checked, int) and checked < _MINIMUM.get(self.name, checked):
             raise Refusal(f"{self.name} must be at least {_MINIMUM[self.name]}, not {checked}")
         return checked

@@ -51,12 +51,15 @@ def reproduce(
         with cluster_pool(scheduler):
             environment["UNISTAT_SCHEDULER"] = scheduler
 
+    out = out or f"reports/{profile}-run"
     if record:
+        if Path(record).resolve() == Path(out).resolve():
+            raise Refusal("--record and --out must be different folders")
         with open_folder(record) as folder:
             folder.reserve(git_record.OWN_FILES)
 
     cells = sum(cell.cell_type == "code" for n in chosen for cell in n.content.cells)
-    with open_folder(out or f"reports/{profile}-run") as folder:
+    with open_folder(out) as folder:
         folder.reserve(files)
         with Progress(len(chosen), cells + sum(map(bool, settings)), "cell") as progress:
             progress.say(f"Running {len(chosen)} notebook(s) with the {profile} profile")

@@ -26,6 +26,7 @@ class Outcome:
     file: str
     rows: list[dict[str, Any]]
     failure: Failure | None
+    failed_claims: Sequence[str] = ()
 
     @property
     def label(self) -> str:
@@ -53,6 +54,7 @@ class SweepReport:
     @property
     def warnings(self) -> list[str]:
         found = [f"{o.label} failed in {o.failure}" for o in self.outcomes if o.failure]
+        found += [f"{o.label}: a claim failed: {c}" for o in self.outcomes for c in o.failed_claims]
         if self.silent:
             found.append("The notebook records nothing: call us.lab.record(name=value) in it.")
         return found

@@ -1,5 +1,6 @@
 """`unistat sweep`: run a notebook over a grid of parameters and gather what it records."""
 
+import copy
 import itertools
 import math
 import os
@@ -28,6 +29,11 @@ from unistat.lab.sweep_report import Outcome, SweepReport
 
 MAX_COMBINATIONS = 10_000
 _STAMP = "unistat_sweep"
+# Runs after the notebook's own cells: only the kernel knows which of the user's modules it loaded.
+_LAST_CELL = """\
+import unistat.core.fingerprint, unistat.lab.outputs
+unistat.lab.outputs.emit("modules", [unistat.core.fingerprint.user_digests()], {"text/plain": ""})
+"""
 
 
 @dataclass(frozen=True)
@@ -77,8 +83,10 @@ def run_sweep(
         left = [job for job in jobs if outcomes[job.file] is None]
         progress = stack.enter_context(Progress(len(left), len(left), "combination"))
         progress.say(f"{len(jobs)} combination(s) of {notebook.name}, {len(left)} left to run")
-        for job, run in _run_all(notebook, left, cluster, stack):
-            run.content.metadata[_STAMP] = None if run.failure else job.key
+        for job, run in _run_all(notebook, left, cluster, stack, fresh):
+            modules = next((found[0] for found, _ in harvest(run.content, "modules")), None)
+            run.content.cells = [cell for cell in run.content.cells if cell.source != _LAST_CELL]
+            run.content.metadata[_STAMP] = {"key": job.key, "modules": modules}
             folder.write(job.file, nbformat.writes(run.content))
             outcomes[job.file] = _outcome(job, run.content, run.failure)
             progress.step()
@@ -111,9 +119,6 @@ def _checked(notebook: notebooks.Notebook, grid: Mapping[str, Any]) -> dict[str,
 
 
 def _plan(notebook: notebooks.Notebook, axes: dict[str, list[Any]], profile: str) -> list[_Job]:
-    home = notebook.path.parent
-    packages = (marker.parent for marker in home.glob("*/__init__.py"))
-    modules = [*home.glob("*.py"), *(path for root in packages for path in root.rglob("*.py"))]
     code = fingerprint.fingerprint(
         [
             [
@@ -121,7 +126,6 @@ def _plan(notebook: notebooks.Notebook, axes: dict[str, list[Any]], profile: str
                 for cell in notebook.content.cells
             ],
             fingerprint.files_digest(fingerprint.package_files()),
-            fingerprint.files_digest([path for path in modules if path.is_file()]),
             fingerprint.environment_digest(),
         ]
     )
@@ -139,29 +143,50 @@ def _plan(notebook: notebooks.Notebook, axes: dict[str, list[Any]], profile: str
 def _kept(job: _Job, folder: Folder) -> Outcome | None:
     if saved := folder.read(job.file):
         content = nbformat.reads(saved.decode(), as_version=4)
-        if content.metadata.get(_STAMP) == job.key:
+        stamp = content.metadata[_STAMP]
+        if stamp["key"] == job.key and _unchanged(stamp["modules"]):
             return _outcome(job, content, None)
     return None
 
 
+def _unchanged(modules: Mapping[str, str] | None) -> bool:
+    """None stands for a run that did not reach its end, or whose modules were edited meanwhile."""
+    return modules is not None and all(
+        os.path.isfile(path) and fingerprint.files_digest([Path(path)]) == digest
+        for path, digest in modules.items()
+    )
+
+
 def _outcome(job: _Job, content: Any, failure: Failure | None) -> Outcome:
     rows = [row for recorded, _ in harvest(content, "record") for row in recorded]
-    return Outcome(job.swept, job.file, [] if failure else rows, failure)
+    claims = (row for stated, _ in harvest(content, "claims") for row in stated)
+    failed = [row["claim"] for row in claims if row["verdict"] == "failed"]
+    return Outcome(job.swept, job.file, [] if failure else rows, failure, failed)
 
 
 def _run_all(
-    notebook: notebooks.Notebook, jobs: list[_Job], cluster: Executor | None, stack: ExitStack
+    notebook: notebooks.Notebook,
+    jobs: list[_Job],
+    cluster: Executor | None,
+    stack: ExitStack,
+    fresh: bool,
 ) -> Iterator[tuple[_Job, Run]]:
     cores = count_workers()
     at_once = max(1, min(cores, len(jobs)))
     pool = cluster or stack.enter_context(kernel_pool(at_once))
     # Libraries get one thread however many run at once, so that rounding never varies.
     limits = core_limits(1) | {"UNISTAT_WORKERS": str(1 if cluster else cores // at_once)}
+    limits |= {"UNISTAT_CACHE": "off"} if fresh else {}
+    notebook = copy.deepcopy(notebook)
+    notebook.content.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))
     running = {pool.submit(execute, notebook, job.settings, limits): job for job in jobs}
     for future in as_completed(running):
         job = running.pop(future)
         if error := future.exception():  # a cluster gives up on a task that keeps killing workers
             failure = Failure(1, "", f"{type(error).__name__}: {error}")
-            yield job, Run(notebook.name, notebook.content, job.settings, 0.0, failure)
+            yield (
+                job,
+                Run(notebook.name, copy.deepcopy(notebook.content), job.settings, 0.0, failure),
+            )
         else:
             yield job, future.result()

@@ -18,9 +18,9 @@ _FENCE = 4  # in distances between the deciles; the paving leaves out what lies 
 
 def column_portrait(column: pd.Series) -> tuple[Any, str]:
     """A density with its residual check, or a bar chart, and what it shows."""
-    values = column.dropna()
+    values = _drawable(column).dropna()
     if kind(values) == "date":
-        span = f"{_say(values.min())} to {_say(values.max())}"
+        span = f"{_say(column.min())} to {_say(column.max())}"
         return panels.timeline(values), f"{column.name} runs from {span}."
     if not _is_continuous(values):
         counts = values.value_counts()
@@ -47,6 +47,7 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
 
     If only x is numeric, the two change places for the regression and the quantiles.
     """
+    x, y = _drawable(x), _drawable(y)
     both = x.notna() & y.notna()
     x, y = x[both], y[both]
     test = lp.independence(x, y)
@@ -71,6 +72,14 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
             yield "paving", *_paving(pd.concat([x, y], axis=1).astype(float))
 
 
+def _drawable(column: pd.Series) -> pd.Series:
+    """No axis can reach 9999-12-31 or 0001-01-01, which stand for "open", so draw them nearer."""
+    if kind(column) != "date" or (plausible := column.dt.year.between(1000, 3000)).all():
+        return column
+    ends = column[plausible] if plausible.any() else pd.Series([pd.Timestamp(0)])
+    return column.clip(ends.min() - pd.DateOffset(years=1), ends.max() + pd.DateOffset(years=1))
+
+
 def _panel(*columns: pd.Series) -> Any:
     ax = panels.panel()
     for set_scale, column in zip((ax.set_xscale, ax.set_yscale), columns, strict=False):
@@ -87,7 +96,7 @@ def _say(value: Any) -> str:
     if isinstance(value, pd.Timestamp | np.datetime64):
         return str(pd.Timestamp(value).floor("s")).removesuffix(" 00:00:00")
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
     return str(value)
 
 
@@ -109,7 +118,7 @@ def _contrasting(x: lp.Variable, values: Any) -> Any:
 
 
 def _class_sentence(model: lp.Conditional) -> str:
-    commonest = model.y.counts.argmax(keepdims=True)
+    commonest = np.array([model.y.counts.argmax()])
 
     def chance(at: Any) -> Any:
         return model.class_chances(at, commonest)[:, 0]

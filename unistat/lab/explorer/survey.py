@@ -61,7 +61,7 @@ def dependent_pairs(frame: pd.DataFrame, target: Hashable | None = None) -> lp.S
 
 def _orders(frame: pd.DataFrame) -> dict[str, np.ndarray]:
     orders = {"row order": np.arange(len(frame))}
-    dates = [name for name, column in frame.items() if kind(column) == "date"]
+    dates = [n for n in frame if kind(frame[n]) == "date" or str(n).lower() == "year"]
     for name in sorted(dates, key=lambda name: -frame[name].nunique())[:_DATE_ORDERS]:
         if not frame[name].is_monotonic_increasing:
             times = frame[name].reset_index(drop=True).dropna()

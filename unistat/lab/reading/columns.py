@@ -83,6 +83,9 @@ def convert(column: Column, file: Habits) -> pd.Series:
         return as_text(column)
     if values.str.lower().isin(["true", "false"]).all():
         return (values.str.lower() == "true").astype("boolean")
+    if (stamps := dates.uniform(values)) is not None:
+        column.note(f"read as dates, so {values.iloc[0]} is {stamps.iloc[0]:%Y-%m-%d}")
+        return stamps
     if column.mostly_dates:
         return _as_dates(column, file)
     if column.numeric:
@@ -93,11 +96,13 @@ def convert(column: Column, file: Habits) -> pd.Series:
     return as_text(column)
 
 
-def as_text(column: Column) -> pd.Series:
+def as_text(column: Column, *, keep_all: bool = False) -> pd.Series:
     """Categories, in which the same letters count as the same however they are encoded."""
-    levels = {
-        cell: unicodedata.normalize("NFC", " ".join(cell.split())) for cell in column.cells.unique()
-    }
+    found = set(column.cells.unique())
+    gaps = set() if keep_all else found & MISSING - ({"-"} if "+" in found else set())
+    if gaps and found - gaps:
+        column.note(f"{', '.join(sorted(gaps))} counted as missing; --text keeps every value")
+    levels = {cell: unicodedata.normalize("NFC", " ".join(cell.split())) for cell in found - gaps}
     return column.cells.map(levels).astype(object)
 
 
@@ -108,16 +113,15 @@ def _as_numbers(column: Column, file: Habits) -> pd.Series:
     numerals = readings.by_mark[mark]
     strays = column.values[numerals.index[numerals.isna()]]
     words, distinct = strays.nunique(), numerals.nunique() + column.exact.nunique()
-    if not column.mostly_numbers and (words > 3 or distinct < 5):
-        return as_text(column)
+    are_words = not column.mostly_numbers and (words > 3 or distinct < 5)
     are_codes = words > _FEW and strays.str.match(r"\D").all()  # as in 3101, "PC 17599"
     are_levels = distinct <= _FEW and len(strays) > 2 * words  # as in 0, 1, 2, "3+"
-    if len(strays) > 0.1 * len(column.values) and (are_codes or are_levels):
+    if are_words or (len(strays) > 0.1 * len(column.values) and (are_codes or are_levels)):
         column.note(f"read as categories, since {strays.iloc[0]!r} stands among its numbers")
         return as_text(column)
     _refuse_strays(column, strays, "numbers")
     if len(readings.best_marks) > 1 and readings.doubtful.any():
-        numerals = readings.by_mark[file.decimal or _usual_mark(column, file)]
+        numerals = readings.by_mark[_settled_mark(column, file)]
     padded = numerals.str.len().nunique() == 1 and numerals.str.startswith("0").any()
     if padded and numerals.str.fullmatch(r"\d{4,}").all():
         column.note("read as categories, since its leading zeros mark it as a code")
@@ -140,13 +144,17 @@ def finite(values: pd.Series, name: str, notes: list[str]) -> pd.Series:
     return values.mask(infinite)
 
 
-def _usual_mark(column: Column, file: Habits) -> str:
+def _settled_mark(column: Column, file: Habits) -> str:
     line = column.readings.doubtful.idxmax()
     cell = column.values[line]
-    if "." in cell and file.delimiter != ";":
-        return "."
-    if "," in cell and file.delimiter == ";":
-        return ","
+    written = "." if "." in cell else ","
+    usual = "," if file.delimiter == ";" else "."
+    if file.decimal == written or (file.decimal is None and written == usual):
+        return written
+    # Another column's "1,2" is weak ground for reading 48.137 in a plain CSV file as 48137.
+    if file.decimal and (file.forced_decimal or file.decimal == usual or file.delimiter != ","):
+        column.note(f"the {written!r} in {cell} is read as a thousands separator; see --decimal")
+        return file.decimal
     raise Refusal(
         f"in the column {column.name!r}, {cell!r} on line {line} may have a decimal mark or a "
         "thousands separator; pass --decimal . or --decimal ,"
@@ -161,6 +169,13 @@ def _as_dates(column: Column, file: Habits) -> pd.Series:
             f"in the column {column.name!r}, {doubtful.iloc[0]!r} on line {doubtful.index[0]} may "
             "have the day or the month first; pass --date-order dmy or --date-order mdy"
         )
+    if len(short := dates.short_years(column.values)):
+        if short.str.match(r"\d\d-").all() and not file.forced_order:
+            raise Refusal(
+                f"in the column {column.name!r}, {short.iloc[0]!r} on line {short.index[0]} may "
+                "have the year first or last; pass --date-order with ymd, dmy or mdy"
+            )
+        column.note("two-digit years are read as 1969 to 2068")
     stamps = dates.convert(column.values, order or "dmy")
     _refuse_strays(column, column.values[stamps.isna()], "dates")
     return stamps

@@ -12,6 +12,13 @@ _NAMED = (
     rf"(?i)([a-z]+,? )?(({_DAY}[- /]?{_MONTH}|{_MONTH}\.? {_DAY})\.?,?[- /]?(\d\d)?\d\d"
     rf"|{_MONTH}[- ]\d{{4}}){_TIME}"
 )
+_UNIFORM = {
+    r"(19|20)\d\d[01]\d[0-3]\d": "%Y%m%d",
+    r"([01]?\d[-/]|[01]\d\.)(19|20)\d\d": "%m-%Y",
+    r"(19|20)\d\d/[01]?\d": "%Y-%m",
+    r"[A-Za-z]{3}-\d\d": "%b-%y",
+}
+_ORDERS = {"dmy": r"\3-\2-\1\4", "mdy": r"\3-\1-\2\4", "ymd": r"\1-\2-\3\4"}
 _PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
 
 
@@ -41,9 +48,7 @@ def convert(cells: pd.Series, order: str) -> pd.Series:
     """Timestamps, in UTC where they state a zone; NaT where a cell is no date."""
     text = cells.where(look_like_dates(cells))
     year_last = text.str.fullmatch(_YEAR_LAST).fillna(False)
-    iso = text[year_last].str.replace(
-        _PARTS, r"\3-\2-\1\4" if order == "dmy" else r"\3-\1-\2\4", regex=True
-    )
+    iso = text[year_last].str.replace(_PARTS, _ORDERS[order], regex=True)
     iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)  # POSIX's rule for short years
     text[year_last] = iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True)
     stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
@@ -53,6 +58,21 @@ def convert(cells: pd.Series, order: str) -> pd.Series:
         general = pd.to_datetime(text[rest], format="mixed", utc=True, errors="coerce")
         stamps[rest] = general.dt.as_unit("us")
     return stamps.dt.tz_localize(None)
+
+
+def short_years(cells: pd.Series) -> pd.Series:
+    """The cells whose year has two digits."""
+    return cells[cells.str.fullmatch(_YEAR_LAST) & ~cells.str.match(r"\d+[-/.]\d+[-/.]\d{4}")]
+
+
+def uniform(cells: pd.Series) -> pd.Series | None:
+    """Timestamps, if every cell has one of the forms that a lone cell would leave in doubt."""
+    for form, layout in _UNIFORM.items():
+        if cells.head(1).str.fullmatch(form).all() and cells.str.fullmatch(form).all():
+            text = cells.str.replace("[-/. ]", "-", regex=True)
+            stamps = pd.to_datetime(text, format=layout, errors="coerce").dt.as_unit("us")
+            return stamps if stamps.notna().all() else None
+    return None
 
 
 def hours(cells: pd.Series) -> pd.Series | None:

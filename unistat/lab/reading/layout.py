@@ -2,13 +2,17 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from unistat.lab.errors import Refusal
+from unistat.lab.reading.columns import MISSING
 
 _HEAD_ROWS = 200
 _VALUE = re.compile(r"[-+−$€£]?[\d.,][\d.,:/ eET+-]*%?")
-_TOTAL = re.compile(r"(?i)(grand |overall )?(totals?|sum|summe|gesamt|average|mean):?")
+_GAPS = MISSING - {""}
+_TOTAL = re.compile(r"(?i)(grand |overall )?(totals?|sum|summe|gesamt):?")
+_SUMMARY = re.compile(r"(?i)(total|sum|average|avg|mean|median|sd|std|stdev|min|max|count)\b.*")
 
 
 def find_table(
@@ -62,7 +66,7 @@ def unique_names(names: list[str]) -> list[str]:
 def _find_header(head: pd.DataFrame) -> int:
     """The first row that spans the table, unless that is already data."""
     filled = (head != "").astype(bool)
-    is_value = head.map(lambda cell: bool(_VALUE.fullmatch(cell))).astype(bool)
+    is_value = head.map(lambda cell: bool(_VALUE.fullmatch(cell) or cell in _GAPS)).astype(bool)
     used = filled.mean() >= min(0.5, filled.mean().max())
     # The first column may be row labels, which often have no name.
     spans = filled.loc[:, used].iloc[:, int(used.sum() > 1) :].all(axis=1)
@@ -101,10 +105,12 @@ def _find_header(head: pd.DataFrame) -> int:
 
 
 def _counts_up(cells: list[str]) -> bool:
-    """Whether these are 0, 1, 2 or 2019, 2020, 2021, as in a numbered header."""
-    if len(cells) < 3 or not all(map(str.isdecimal, cells)):
+    """Whether these are 0, 1, 2 or 1990, 2000, 2020, as in a numbered header."""
+    if len(cells) < 2 or not all(map(str.isdecimal, cells)):
         return False
-    return list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells)))
+    steps = np.diff(values := [int(cell) for cell in cells])
+    are_years = values[0] >= 1800 and values[-1] <= 2100 and steps.min() > 0
+    return bool(are_years or (len(cells) > 2 and (steps == 1).all()))
 
 
 def _refuse_overflow(header: pd.Series, filled: pd.DataFrame) -> None:
@@ -119,18 +125,33 @@ def _refuse_overflow(header: pd.Series, filled: pd.DataFrame) -> None:
         )
 
 
-def _footer(body: pd.DataFrame, filled: pd.DataFrame) -> list[int]:
-    lines: list[int] = []
-    for line in body.index[:1:-1][:20]:
-        cells = list(body.loc[line][filled.loc[line]])
-        column = body[filled.loc[line].idxmax()]
-        is_unique = (column == cells[0]).sum() == 1
+def _footer(body: pd.DataFrame, filled: pd.DataFrame) -> pd.Index:
+    """The last lines, from the first of them that is a note or sums up the rows above it."""
+    lines, start = body.index, len(body)
+    spaced = np.diff(lines[:-1]).min(initial=3) == 2  # a blank line follows every row
+    for place in range(len(body) - 1, max(len(body) - 21, 1), -1):
+        cells = list(body.iloc[place][filled.iloc[place]])
+        column = body[filled.iloc[place].idxmax()]
+        is_apart = lines[place] - lines[place - 1] > 1 + spaced
+        is_label = not _VALUE.fullmatch(cells[0]) and (column == cells[0]).sum() == 1
         # A lone name at the end of a column of names is a row whose values are missing.
         is_prose = " " in cells[0] and column.head(len(body) // 2).str.contains(" ").mean() < 0.05
-        is_apart = line - 1 not in body.index and body.index[:-20].to_series().diff().max() != 2
-        is_note = len(cells) == 1 < body.shape[1] and not _VALUE.fullmatch(cells[0])
-        is_note &= is_prose or is_apart or ": " in cells[0] or cells[0][0] in "#*`"
-        if not (is_unique and (is_note or _TOTAL.fullmatch(cells[0]))):
+        is_marked = is_prose or is_apart or ": " in cells[0] or cells[0][0] in "#*`"
+        if is_label and (
+            (len(cells) == 1 < body.shape[1] and is_marked) or _TOTAL.fullmatch(cells[0])
+        ):
+            start = place
+        elif (is_label and _SUMMARY.fullmatch(cells[0])) or (is_apart and not filled.iat[place, 0]):
+            start = place if _sums_up(body.iloc[: place + 1]) else start
+        else:
             break
-        lines.append(line)
-    return lines
+    return lines[start:]
+
+
+def _sums_up(rows: pd.DataFrame) -> bool:
+    """Whether the last row's numbers are the sums or the means of those above, as rounded."""
+    values = rows.apply(lambda c: pd.to_numeric(c.str.replace(",", "."), errors="coerce"))
+    values = values.astype(float).loc[:, values.iloc[-1].notna()]
+    last, above = values.iloc[-1], values.iloc[:-1]
+    near = (np.isclose(last, summary, rtol=0.005) for summary in (above.sum(), above.mean()))
+    return not last.empty and any(match.all() for match in near)

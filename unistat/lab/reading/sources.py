@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,7 @@ def from_text(path: Path, encoding: str | None, delimiter: str | None) -> Cells:
         raise Refusal(f"--delimiter takes one character, tab or space, not {delimiter!r}")
     check_size(text.count(delimiter), 1)
     rows = _numbered_rows(text, delimiter)
-    chunks = []
+    chunks: list[pd.DataFrame] = []
     while chunk := dict(itertools.islice(rows, _CHUNK_ROWS)):
         check_size(len(chunk) + _CHUNK_ROWS * len(chunks), max(map(len, chunk.values())))
         columns = itertools.zip_longest(*chunk.values(), fillvalue="")
@@ -74,16 +74,19 @@ def _decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     if "\0" in text:
         raise Refusal(
-            "it has NUL bytes, so it is damaged or is not text; if it is UTF-16 with no "
+            "it has NUL bytes, so it is compressed, damaged or not text; if it is UTF-16 with no "
             "byte-order mark, pass --encoding utf-16-le"
         )
     note = f"Read as {used} text. If letters look wrong, name the encoding with --encoding."
     return text, [] if used.startswith("utf") else [note]
 
 
-def _reader(text: str, delimiter: str) -> Any:
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # leaner than StringIO
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _lines(text: str) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # leaner than StringIO
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _find_delimiter(head: str) -> str:
@@ -91,7 +94,7 @@ def _find_delimiter(head: str) -> str:
 
     def agreement(delimiter: str) -> int:
         try:
-            rows = itertools.islice(_reader(head, delimiter), 100)
+            rows = itertools.islice(_reader(_lines(head), delimiter), 100)
             widths = [len(row) for row in rows if any(row)]
         except csv.Error:
             return 0
@@ -101,23 +104,41 @@ def _find_delimiter(head: str) -> str:
     best = max(_DELIMITERS, key=agreement)
     name, *rows = head.splitlines()[:100] or [""]
     decimal_commas = "," not in name and all(re.fullmatch(r"[-\d.]*(,\d+)?", row) for row in rows)
-    return best if agreement(best) and not decimal_commas else "\t"  # else it is one column
+    if agreement(best) and not decimal_commas:
+        return best
+    words = {len(row.split()) for row in rows[:-1]}
+    if len(words) == 1 and min(*words, len(name.split())) > 1 and re.search(r"\d +-?\d", rows[0]):
+        raise Refusal(
+            "spaces may separate its columns; pass --delimiter space, or --delimiter tab if it "
+            "has only one"
+        )
+    return "\t"  # one column
 
 
 def _numbered_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # A quote that never closes would swallow the rest of the file, and this last line with it.
-    reader = _reader(f"{text.rstrip(chr(26))}\n\0", delimiter)
-    line = 1
+    """Each row with its first line. A stray quotation mark would swallow the rows after it."""
+    source: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in _lines(text.rstrip("\x1a") + "\n\n"):
+            source.append(line)
+            yield line
+
+    number = 1
     try:
-        for row in reader:
-            if row == ["\0"]:
-                return
+        for row in _reader(lines(), delimiter):
+            if len(source) > 1:
+                unpadded = (re.sub(r'(?<=[^"])" +', '"', line) for line in source)
+                next(_reader(unpadded, delimiter, strict=True))
             if row:
-                yield line, row
-            start, line = line, reader.line_num + 1
+                yield number, row
+            number += len(source)
+            source.clear()
     except csv.Error:
-        start = line
-    raise Refusal(f'a quotation mark (") that opens on line {start} is never closed')
+        raise Refusal(
+            f'a quotation mark (") that opens on line {number} is never closed, or its cell is '
+            f"over {csv.field_size_limit():,} characters long"
+        ) from None
 
 
 def from_workbook(path: Path, sheet: str | None) -> Cells:

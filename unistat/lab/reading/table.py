@@ -41,13 +41,13 @@ def read_table(
     """Read a CSV, TSV, Excel or Parquet file.
 
     No option is needed unless the file is ambiguous; then a ValueError names the cause and the
-    option. `decimal` is "." or ",", and `date_order` is "dmy" or "mdy". Lines count from 1, and
-    `header_row=0` means no header. `missing` lists more words for a missing value, and `text`
+    option. `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd". Lines count from 1,
+    and `header_row=0` means none. `missing` lists more words for a missing value, and `text`
     the columns to read as categories. Takes up to 500 MB, 50 million cells and 2,000 columns.
     """
     file = Path(path)
     as_choice(decimal, "decimal", (None, ".", ","))
-    as_choice(date_order, "date_order", (None, "dmy", "mdy"))
+    as_choice(date_order, "date_order", (None, "dmy", "mdy", "ymd"))
     missing, text = ([words] if isinstance(words, str) else words for words in (missing, text))
     try:
         _check_file(file)
@@ -57,7 +57,7 @@ def read_table(
         pending = {
             key: columns.Column(
                 names[position],
-                column[~column.isin([*columns.MISSING, *missing])],
+                column[~column.isin(["", *missing])],
                 None if cells.numbers is None else cells.numbers[key],
             )
             for position, key in enumerate(typed.columns)
@@ -71,7 +71,7 @@ def read_table(
                 if key not in pending:
                     done[name] = _stored(typed[key], name, name in text, missing, cells.notes)
                 elif name in text:
-                    done[name] = columns.as_text(pending[key])
+                    done[name] = columns.as_text(pending[key], keep_all=True)
                 else:
                     done[name] = columns.convert(pending[key], habits)
                     cells.notes += pending[key].notes
