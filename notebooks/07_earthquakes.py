@@ -30,7 +30,7 @@ draw = us.plots.paving
 seed: int = 0
 max_count: int | None = None  # k_n; None chooses it from the data
 levels: list[float] = [0.5, 0.8, 0.95]  # the regions' probabilities
-max_depth: int = 21  # bisections in three dimensions: 21 leave boxes about 13 km wide
+max_depth: int = 21  # bisections in three dimensions: 21 leave sides of 12.5 km or half that
 
 # %%
 rng = np.random.default_rng(seed)

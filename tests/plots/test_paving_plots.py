@@ -50,3 +50,12 @@ def test_surfaces_and_differences():
     assert np.dot(patches.get_array(), areas) == pytest.approx(150)
     with pytest.raises(ValueError, match="projection"):
         draw.surface(a, plt.figure().add_subplot())
+
+
+def test_a_pair_is_paved_on_both_axes_whatever_its_units_and_tails():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(0, 5, 5000) * 1e6, "b": rng.lognormal(0, 3, 5000)})
+    ax = draw.pair(frame, max_leaves=64)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b (by rank)")
+    np.testing.assert_allclose(ax.get_xlim(), [-0.5e6, 4.5e6], rtol=0.01)
+    np.testing.assert_allclose(ax.collections[0].get_array(), np.ones(64), atol=0.5)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import stdtr
 
 from unistat.core.checks import column_names
 from unistat.core.density import Density
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from unistat.core.types import FloatArray, IntArray, Seed
 
 _TAIL = 3
-_PAIRS = 1 << 20
 
 
 class Part(NamedTuple):
@@ -37,6 +36,11 @@ class Part(NamedTuple):
 def log_background(points: FloatArray) -> FloatArray:
     """The log density of Student's t with three degrees of freedom, on each axis of each point."""
     return np.log(2 / (np.pi * np.sqrt(_TAIL))) - 2 * np.log1p(points**2 / _TAIL)
+
+
+def _before(values: FloatArray) -> FloatArray:
+    """In each row, the sum of the earlier columns."""
+    return np.cumsum(np.pad(values[:, :-1], [(0, 0), (1, 0)]), axis=1)
 
 
 def leaf_order(points: FloatArray) -> IntArray:
@@ -88,10 +92,13 @@ class AveragedPavings(Density):
         """
         points, shape = self._query(x)
         standard = standardise(points.reshape(-1, self.dim), self.centre, self.scale)
-        whites = [normals.factors(part.normals.covariance) for part in self.parts]
-        blocks = np.array_split(standard, 1 + standard.size * self.n_leaves // _PAIRS)
-        levels = np.concatenate([self._conditional_cdfs(block, whites) for block in blocks])
-        return levels.reshape(*shape, self.dim)
+        top = np.log(self.background) + _before(log_background(standard))
+        total, below = np.ones(standard.shape), stdtr(_TAIL, standard)
+        for maps, mixture in self.parts:
+            pairs = [warp.forward(column) for warp, column in zip(maps, standard.T, strict=True)]
+            z, log_slope = np.stack(pairs, axis=-1)
+            normals.add_conditional_cdfs(z, _before(log_slope), *mixture, top, total, below)
+        return np.minimum(below / total, 1).reshape(*shape, self.dim)
 
     def refit(self, sample: ArrayLike, rng: Seed = None) -> AveragedPavings:
         """The default estimator, fitted to another sample."""
@@ -143,21 +150,6 @@ class AveragedPavings(Density):
             drawn.append(warps.apply(tuple(warp.inverse() for warp in maps), points)[0])
         points = restore(np.concatenate(drawn)[rng.permutation(n)], self.centre, self.scale)
         return points[:, 0] if self.dim == 1 else points
-
-    def _conditional_cdfs(self, points: FloatArray, whites: list[FloatArray]) -> FloatArray:
-        # For each point, component and axis: the log density and the cdf given the earlier axes.
-        logs, cdfs = [log_background(points)[:, None]], [stdtr(_TAIL, points)[:, None]]
-        for (maps, mixture), white in zip(self.parts, whites, strict=True):
-            z, log_slope = np.stack([w.forward(x) for w, x in zip(maps, points.T, strict=True)], -1)
-            scores = ((z - mixture.mean[:, None]) @ white.mT).swapaxes(0, 1)
-            heights = np.log(white.diagonal(axis1=1, axis2=2) / np.sqrt(2 * np.pi))
-            logs.append(heights - 0.5 * scores**2 + log_slope[:, None])
-            cdfs.append(ndtr(scores))
-        weights = np.concatenate([[self.background], *(part.normals.weight for part in self.parts)])
-        shares = np.zeros((len(points), len(weights), self.dim)) + np.log(weights)[:, None]
-        shares[..., 1:] += np.concatenate(logs, axis=1)[..., :-1].cumsum(axis=2)
-        shares = np.exp(shares - shares.max(axis=1, keepdims=True))
-        return (shares * np.concatenate(cdfs, axis=1)).sum(axis=1) / shares.sum(axis=1)
 
     def _cdf(self, x: FloatArray) -> FloatArray:
         return np.where(np.isinf(x), x > 0, self.rosenblatt(x)[:, 0])

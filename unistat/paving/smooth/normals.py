@@ -4,6 +4,7 @@ Points come as columns, with shape (d, n), and in the order of a paving's leaves
 then fills a small box, and the components that cannot reach that box are skipped.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -199,6 +200,50 @@ def _sweep(
                     for p in range(_BLOCK):
                         second += work[p] * gap[j, p]
                     sums[k, i, j] += second
+
+
+@njit(**_FAST)
+def add_conditional_cdfs(
+    points: FloatArray,
+    offset: FloatArray,
+    weight: FloatArray,
+    mean: FloatArray,
+    covariance: FloatArray,
+    top: FloatArray,
+    total: FloatArray,
+    below: FloatArray,
+) -> None:
+    """Add the mixture to running sums, each of shape (n, d) and in units of exp(top).
+
+    `total` gains exp(offset) times the density of the earlier axes, and `below` the part of that
+    which lies below the point on this axis.
+    """
+    n, dim = points.shape
+    white, height = factors(covariance), np.empty((len(weight), dim + 1))
+    for k in range(len(weight)):
+        height[k, 0] = np.log(weight[k] + 1e-300)
+        for i in range(dim):
+            height[k, i + 1] = height[k, i] + np.log(white[k, i, i] / np.sqrt(2 * np.pi))
+    for row in range(n):
+        for k in range(len(weight)):
+            fall = 0.0
+            for i in range(dim):
+                score = 0.0
+                for j in range(i + 1):
+                    score += white[k, i, j] * (points[row, j] - mean[k, j])
+                lead = height[k, i] - fall + offset[row, i] - top[row, i]
+                if lead > 0:
+                    top[row, i] += lead
+                    total[row, i] *= np.exp(-lead)
+                    below[row, i] *= np.exp(-lead)
+                if lead > -EXACT:
+                    share = np.exp(min(lead, 0.0))
+                    total[row, i] += share
+                    if score > -9:
+                        below[row, i] += share * (
+                            math.erfc(-score / 2**0.5) / 2 if score < 9 else 1
+                        )
+                fall += score * score / 2
 
 
 @njit(**_FAST)
