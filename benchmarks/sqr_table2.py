@@ -1,46 +1,52 @@
-"""The time and memory of the decoys' notebook, with Table 2 at the paper's 10,000 trials.
+"""The time and memory of Table 2 at the paper's 10,000 trials, on two workers.
 
 python benchmarks/sqr_table2.py
 """
 
 import contextlib
 import os
-import resource
-import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import psutil
+
+import unistat as us
+
+# The defaults of notebooks/04_decoys.
+SETTINGS: dict[str, dict[str, float]] = {
+    "dimple": {"amplitude": 0.00498, "sigma": 0.00696},
+    "pulse": {"amplitude": 0.00382, "sigma": 0.0163},
+    "wavelet": {"amplitude": 0.00429, "sigma": 0.0362, "m": 52},
+    "sine": {"amplitude": 0.00162, "m": 75},
+    "beta": {"alpha": 0.97, "beta": 0.985},
+    "reduced": {"p": 0.7},
+}
+
+
+def table_2() -> pd.Series:
+    decoys = {name: us.sqr.decoy(name, **parameters) for name, parameters in SETTINGS.items()}
+    table = us.sqr.compare_scores(decoys, [5_000, 20_000, 100_000], trials=10_000)
+    return table.set_index(["decoy", "n", "score"]).auc
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(sys.executable).with_name("unistat")
-        command = [
-            program,
-            "reproduce",
-            "decoys",
-            "--profile",
-            "paper",
-            "--out",
-            f"{folder}/report",
-        ]
-        settings = {"UNISTAT_WORKERS": "2", "UNISTAT_CACHE": f"{folder}/cache"}
-        start, peak = time.perf_counter(), 0
-        with psutil.Popen(command, env=os.environ | settings, stdout=sys.stderr) as run:
-            while run.poll() is None:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    family = [run, *run.children(recursive=True)]
-                    peak = max(peak, sum(process.memory_info().rss for process in family))
-                time.sleep(0.2)
-        if run.returncode:
-            raise subprocess.CalledProcessError(run.returncode, command)
-    cpu = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    print("| wall seconds, two workers | CPU seconds | peak MB, all processes |")
-    print("| --- | --- | --- |")
-    print(f"| {time.perf_counter() - start:.0f} | {cpu:.0f} | {peak / 1e6:.0f} |")
+    start, peak, cpu = time.perf_counter(), 0, {}
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(1) as pool:
+        os.environ.update(UNISTAT_WORKERS="2", UNISTAT_CACHE=cache)
+        job = pool.submit(table_2)
+        while not job.done():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+                cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+            time.sleep(0.2)
+    miss = (job.result() - us.sqr.published_aucs()).abs().max()
+    print("| wall seconds | CPU seconds | peak MB, all processes | largest AUC error |")
+    print("| --- | --- | --- | --- |")
+    seconds = time.perf_counter() - start
+    print(f"| {seconds:.0f} | {sum(cpu.values()):.0f} | {peak / 1e6:.0f} | {miss:.3f} |")
 
 
 if __name__ == "__main__":

@@ -29,14 +29,26 @@ _FEWEST_FOR_ERROR = 10
 class Roc:
     """A receiver operating characteristic, in which a score below the threshold means genuine."""
 
-    false_positive: FloatArray
-    """The fraction of decoys that pass at each threshold."""
-    true_positive: FloatArray
-    """The fraction of genuine samples that pass."""
     auc: float
     """The probability that a decoy scores above a genuine sample, with ties counting half."""
     se: float
     """DeLong's standard error of `auc`; NaN with fewer than 10 trials."""
+    _genuine: FloatArray
+    _decoys: FloatArray
+
+    @property
+    def false_positive(self) -> FloatArray:
+        """The fraction of decoys that pass at each threshold."""
+        return self._passing(self._decoys)
+
+    @property
+    def true_positive(self) -> FloatArray:
+        """The fraction of genuine samples that pass."""
+        return self._passing(self._genuine)
+
+    def _passing(self, ordered: FloatArray) -> FloatArray:
+        thresholds = np.union1d(self._genuine, self._decoys)
+        return np.r_[0, np.searchsorted(ordered, thresholds, "right")] / len(ordered)
 
     def plot(self, ax: Any = None, **line: Any) -> Any:
         """Draw the curve, and return the axes."""
@@ -71,9 +83,7 @@ def roc(genuine: ArrayLike, decoys: ArrayLike, *, paired: bool = False) -> Roc:
     if fewest >= _FEWEST_FOR_ERROR:
         # Perfect separation in a few trials is no proof of it: one more trial could differ.
         se = max(np.sqrt(sum(part.var(ddof=1) / len(part) for part in parts)), 0.5 / fewest)
-    thresholds = np.unique(np.r_[low, high])
-    x, y = (np.r_[0, np.searchsorted(side, thresholds, "right")] / len(side) for side in ordered)
-    return Roc(x, y, float(beats.mean()), float(se))
+    return Roc(float(beats.mean()), float(se), ordered[1], ordered[0])
 
 
 def _share_below(ordered: FloatArray, values: FloatArray) -> FloatArray:
@@ -102,12 +112,13 @@ def score_decoys(
 def roc_curves(scored: pd.DataFrame, *, absolute: bool = True) -> dict[tuple[str, str, int], Roc]:
     """The curve for each (decoy, score, n), from `run_trials`' table of `score_decoys` over `n`."""
     names = scored.columns.drop(["n", "trial", "decoy"])
-    groups = dict(list(scored.groupby(["decoy", "n"], sort=False)))
+    groups = scored.groupby(["decoy", "n"], sort=False).indices
+    columns = {name: scored[name].to_numpy() for name in names}
     fold = np.abs if absolute else np.asarray
     return {
-        (kind, name, int(n)): roc(fold(groups[GENUINE, n][name]), fold(rows[name]), paired=True)
+        (kind, name, int(n)): roc(fold(column[groups[GENUINE, n]]), fold(column[rows]), paired=True)
         for (kind, n), rows in groups.items()
-        for name in names
+        for name, column in columns.items()
         if kind != GENUINE
     }
 
