@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,9 @@ def disguises(k):
         "unsigned": k.astype(np.uint64) + np.uint64(2**63),
         "Python integers": pd.Series([10**30 + int(value) for value in k], dtype=object),
         "decimals": [Decimal(int(value)) / 10 for value in k],
+        "decimals among integers": [Decimal(int(v)) if v % 2 else int(v) for v in k],
+        "fractions": [Fraction(int(value), 3) for value in k],
+        "big-endian": k.astype(">i4"),
         "Int64": pd.array(k + 2**60, dtype="Int64"),
         "Float64": pd.array(k / 3, dtype="Float64"),
         "sparse": pd.Series(pd.arrays.SparseArray(k)),

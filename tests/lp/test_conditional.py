@@ -77,3 +77,18 @@ def test_coherence():
     assert us.lp.coherence(x, y, order=0).value == pytest.approx(trace)
     single = us.lp.lpinfor(Z, y[:, 0], criterion=None).value
     assert us.lp.coherence({"a": Z, "b": -Z}, y[:, 0]).value == pytest.approx(single)
+
+
+@pytest.mark.parametrize("y", [Z > 0.5, np.exp(3 * Z)])
+def test_means_stay_within_the_range_of_y(y):
+    means = us.lp.conditional(Z, y).mean(Z)
+    assert y.min() <= means.min() < means.max() <= y.max()
+    assert means.mean() == pytest.approx(y.mean())
+
+
+def test_a_few_rows_of_noise_are_not_interpolated():
+    fits = [
+        us.lp.regression(x, y)
+        for x, y in zip(*np.reshape([Z, NOISE], (2, -1, 8))[:, :50], strict=True)
+    ]
+    assert np.mean([fit.r_squared for fit in fits]) < 0.3

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,6 +8,8 @@ import unistat as us
 from tests.naive import lp as naive
 from unistat.lp.margins import DIAGONAL, SQUARES, TRACE, margin
 from unistat.lp.null import null_moments
+from unistat.lp.permutation import side
+from unistat.lp.splitting import far_tail
 
 DRAWS = {
     "continuous": lambda rng, n: rng.normal(size=n),
@@ -127,3 +131,36 @@ def test_independent_columns_have_no_findings():
     result = us.lp.independence(*np.indices((9, 9)).reshape(2, -1))
     assert result.findings.empty
     assert repr(result).startswith("No evidence")
+
+
+@pytest.mark.parametrize(("n", "cases"), [(60, 5), (1000, 3), (200, 5)])
+def test_a_few_separated_cases_get_nearly_their_exact_tail(n, cases):
+    exact = 2 / math.comb(n, cases)
+    assert exact <= us.lp.independence(np.arange(n) < cases, np.arange(n)).pvalue < 50 * exact
+
+
+@pytest.mark.parametrize(
+    "kinds", [("words", "zeros"), ("pairs", "words"), ("binary", "continuous")]
+)
+def test_splitting_errs_on_the_large_side(kinds):
+    x, y = draw(kinds, 30)
+    floor = np.quantile(naive.permuted_statistics(x, y, 10_000), 0.997) - 1e-9
+    sides = [side(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U")[0] for v in (x, y)]
+    assert 0.003 < far_tail(floor, *sides, 30, np.random.default_rng(0)) < 0.06
+
+
+@pytest.mark.parametrize("labels", [False, True])
+def test_the_rarest_of_many_categories_is_named_if_it_carries_the_dependence(labels):
+    rng = np.random.default_rng(0)
+    group = np.r_[np.arange(2970) % 59, np.full(30, 59)]
+    y = rng.normal(size=3000) + 9 * (group == 59)
+    result = us.lp.independence(
+        group.astype(str), y.round().clip(-2, 5).astype(str) if labels else y
+    )
+    assert result.findings.loc[0, "x"] == "59"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_straight_line_is_only_a_trend(sign):
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    assert set(us.lp.independence(x, sign * x + noise / 3).findings["pattern"]) == {"trend"}

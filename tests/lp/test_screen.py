@@ -100,3 +100,16 @@ def test_memory_stays_near_the_input():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5 * frame.memory_usage().sum()
+
+
+def test_a_rare_target_is_found_among_many_columns():
+    values = np.random.default_rng(0).normal(size=(400, 300))
+    target = np.arange(400) < 8
+    values[target, 0] += 4
+    assert us.lp.screen(values, target).query("x == 0")["qvalue"].item() < 1e-4
+
+
+def test_nested_arrow_columns_are_set_aside():
+    arrow = pytest.importorskip("pyarrow")
+    lists = pd.arrays.ArrowExtensionArray(arrow.array([[1], [2]] * 75))
+    assert list(us.lp.screen(mixed()[["float", "word"]].assign(lists=lists)).set_aside) == ["lists"]

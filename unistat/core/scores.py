@@ -89,4 +89,5 @@ def contrast_table(counts: FloatArray) -> FloatArray:
 def legendre(u: FloatArray, order: int) -> FloatArray:
     """Orthonormal Legendre polynomials 1 to `order` on (0, 1), along a new last axis."""
     values = np.polynomial.legendre.legvander(2 * u - 1, order)[..., 1:]
-    return (values * np.sqrt(2 * np.arange(1, order + 1) + 1)).reshape(*np.shape(u), order)
+    scaled = np.asarray(values * np.sqrt(2 * np.arange(1, order + 1) + 1), dtype=np.float64)
+    return scaled.reshape(*np.shape(u), order)

@@ -1,6 +1,9 @@
 """The one encoding of columns: whatever a column holds becomes sorted levels and integer codes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -67,6 +70,32 @@ def as_column(values: Any, name: str) -> Any:
     return array
 
 
+def require_paired(named: Mapping[str, Any]) -> None:
+    """Refuse pandas objects whose indexes say that their rows do not pair up by position.
+
+    Indexes that share no label say nothing, and one that lags the other is meant to.
+    """
+    indexes = [
+        (name, v.index) for name, v in named.items() if isinstance(v, pd.Series | pd.DataFrame)
+    ]
+    for name, b in indexes[1:]:
+        first, a = indexes[0]
+        if len(a) != len(b) or a.equals(b):
+            continue
+        a, b = a.to_flat_index(), b.to_flat_index()
+        if a.isin(b).any() and not _lags(a, b) and not _lags(b, a):
+            raise ValueError(
+                f"{first} and {name} have different indexes, so it is unclear which rows belong "
+                "together; use .align() to pair them by label, or .array to pair them by position"
+            )
+
+
+def _lags(a: pd.Index, b: pd.Index) -> bool:
+    """Whether b starts in the first half of a, and runs on past its end."""
+    starts = np.flatnonzero(a[1 : len(a) // 2 + 1].isin(b[:1])) + 1
+    return len(starts) > 0 and a[starts[0] :].equals(b[: -starts[0]]) and b[-1] != a[starts[0] - 1]
+
+
 def encode(values: Any, name: str) -> Column:
     """Encode numbers, booleans, dates, durations, categories or text. Takes at most one sort.
 
@@ -89,9 +118,11 @@ def encode(values: Any, name: str) -> Column:
             codes = np.full(len(array), -1, dtype=np.int32)
             codes[~missing], levels, _ = dense_ranks(array[~missing])
         return Column(title, "numeric", codes, pd.Index(levels, copy=False))
+    if isinstance(array, np.ndarray) and not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
     try:
         labels, distinct = pd.factorize(array)
-    except TypeError:
+    except (TypeError, NotImplementedError):
         raise TypeError(f"{name} must hold single values, not lists or the like") from None
     kind, levels = _recognise(distinct)
     keys = levels.astype(str) if kind == "nominal" else levels
@@ -125,6 +156,8 @@ def _recognise(distinct: Any) -> tuple[Kind, pd.Index]:
     if hasattr(levels.dtype, "numpy_dtype") and levels.dtype.kind in "iub":
         levels = levels.astype(levels.dtype.numpy_dtype)
     kind = _INFERRED.get(pd.api.types.infer_dtype(levels), "nominal")
+    if kind == "nominal" and levels.dtype == object:
+        kind = "numeric" if all(isinstance(level, Real | Decimal) for level in levels) else kind
     if isinstance(levels, pd.PeriodIndex):
         return kind, levels.to_timestamp()
     if kind == "date" and not isinstance(levels, pd.DatetimeIndex):

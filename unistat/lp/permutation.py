@@ -14,10 +14,12 @@ from unistat.core.algebra import kernel
 from unistat.core.types import FloatArray, IntArray
 from unistat.lp.margins import margin
 from unistat.lp.null import TIE, tail_bound
+from unistat.lp.splitting import far_tail
 
 _SEED = 20120101
 _FIRST_DRAWS, _MOST_DRAWS, _FEWEST_LIMIT = 128, 32_768, 4096
 _MOST_STEPS = 4_000_000
+_FAR_ENOUGH = 1e-8
 
 
 class Side(NamedTuple):
@@ -109,7 +111,8 @@ def permutation_tail(
     """The share of permutations whose statistic is as large, given each side's counts and whether
     it is nominal.
 
-    Draws are added until the relative standard error is 5%, or 12% for p-values above 0.1.
+    Draws are added until the relative standard error is 5%, or 12% for p-values above 0.1. If
+    thousands of draws all fall short, `far_tail` takes over.
     """
     keys = sorted(_standard(counts, nominal) for counts, nominal in (x, y))
     (left, x_summary), (right, y_summary) = (
@@ -127,14 +130,20 @@ def permutation_tail(
     shares = np.sqrt(chances) / np.sqrt(chances).sum()
     limit = np.clip(_MOST_STEPS / (1 + shares @ overlaps), _FEWEST_LIMIT, _MOST_DRAWS)
     draws, larger = np.zeros(len(overlaps)), np.zeros(len(overlaps))
-    rng, batch = np.random.default_rng(_SEED), _FIRST_DRAWS
+    rng, batch, far = np.random.default_rng(_SEED), _FIRST_DRAWS, None
     while len(overlaps) and draws.sum() < limit:
         strata = np.repeat(np.arange(len(overlaps)), np.ceil(batch * shares).astype(np.int64))
         values = draw_statistics(left, right, n, overlaps[strata], rng)
         draws += np.bincount(strata)
         larger += np.bincount(strata, values >= floor)
         # The last term counts the observed table among the draws, whatever its overlap.
-        pvalue = rest + chances @ (larger / draws) + (chances / (draws + 1)).max()
+        seen, unseen = rest + chances @ (larger / draws), (chances / (draws + 1)).max()
+        pvalue = seen + unseen
+        if far is None and draws.sum() >= _FEWEST_LIMIT and unseen > max(10 * seen, _FAR_ENOUGH):
+            far = max(far_tail(floor, left, right, n, rng), seen)
+            if far < unseen * draws.sum() / limit:  # further draws would not reach it
+                pvalue = far
+                break
         rates = (larger + 0.5 * shares) / (draws + shares)
         error = np.sqrt(chances**2 @ (rates * (1 - rates) / draws))
         if error <= pvalue * (0.12 if pvalue > 0.1 else 0.05):

@@ -11,6 +11,7 @@ from unistat.core.checks import as_choice, as_probabilities
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.types import FloatArray, NanPolicy
 from unistat.lp.comoment import Criterion, select, term_cost
+from unistat.lp.unit import nearest_density
 from unistat.lp.variables import Variable, blend, like, score_index, variables
 
 
@@ -27,7 +28,7 @@ class Regression:
     fitted: FloatArray
     """The conditional mean at each of x's levels, as a number."""
     r_squared: float
-    """The extended multiple correlation (6.3): the share of the variance that the fit explains."""
+    """The extended multiple correlation (6.3): the series' share of the variance."""
 
     def predict(self, x: Any) -> Any:
         """E[Y | X = x] at any values. A new category gets the overall mean."""
@@ -69,8 +70,10 @@ def regression(
     .. math:: E[Y \mid X = x] = E[Y] + \sum_j LP(j, 0)\,T_j(x)
 
     Parzen and Mukhopadhyay (2012), equation 6.2. The criterion keeps the terms that are large
-    against the residual variance. Labels, grades and booleans are groups, which keep all their
-    terms and so get their own means. Takes O(n log n + n order) time.
+    against the residual variance, from at most one for every three rows. Labels, grades and
+    booleans are groups, which keep all their terms and so get their own means. A series that
+    leaves y's range is replaced by the nearest curve within it that has the same mean. Takes
+    O(n log n + n order) time.
 
     >>> regression(["a", "a", "b", "b"], [1, 3, 5, 9]).predict(["a", "b"])
     array([2., 7.])
@@ -88,13 +91,25 @@ def regression(
         fitted = sums / first.counts
         coefficients = pd.Series(fitted, index=first.levels.rename(first.label))
     else:
-        table = first.table(order)
+        table = first.table(order)[: max((first.n - 1) // 3, 1) if criterion else None]
         terms = table @ sums / first.n
         residual = (centred @ centred - first.n * terms @ terms) / max(first.n - 1 - len(terms), 1)
         kept = select(terms / np.sqrt(max(residual, 1e-20)), first.n, criterion)
         fitted = terms[kept] @ table[kept]
         coefficients = pd.Series(terms, index=score_index(len(terms), first.label))[kept]
     r_squared = float(first.counts @ fitted**2 / (centred @ centred))
+    low, high = centred.min(), centred.max()
+    if fitted.min() < low - 1e-12 or fitted.max() > high + 1e-12:
+        fitted = low * (
+            1 - nearest_density(1 - fitted / low, first.counts / first.n, 1 - high / low)
+        )
+    ends = (mid_ranks(second.counts) if of == "mid-rank" else second.numbers)[[0, -1]]
     return Regression(
-        first, second, of, mean, scale * coefficients, mean + scale * fitted, r_squared
+        first,
+        second,
+        of,
+        mean,
+        scale * coefficients,
+        (mean + scale * fitted).clip(*ends),
+        r_squared,
     )

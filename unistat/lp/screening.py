@@ -12,7 +12,7 @@ import pandas as pd
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.core.workers import count_workers, progress_bar, thread_map
 from unistat.lp.blocks import measure_all
-from unistat.lp.encoding import Column, encode
+from unistat.lp.encoding import Column, encode, require_paired
 from unistat.lp.pairwise import LPINFOR, PVALUE, STATISTIC, Coded, N
 
 MAX_PAIRS = 100_000_000
@@ -132,6 +132,7 @@ def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
         return target, table[target]
     if len(target) != len(table):
         raise ValueError(f"target has {len(target)} values, but frame has {len(table)} rows")
+    require_paired({"frame": table, "target": target})
     name = getattr(target, "name", None)
     if name is not None and name in table.columns.tolist() and table[name].equals(target):
         return name, target

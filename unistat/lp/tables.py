@@ -128,6 +128,10 @@ def _checked_counts(x: Any) -> pd.DataFrame:
     table = pd.DataFrame(counts if (counts % 1).any() else counts.astype(np.int64), copy=True)
     if isinstance(x, pd.DataFrame):
         table.index, table.columns = x.index.to_flat_index(), x.columns.to_flat_index()
+        for axis, lines in zip(table.axes, (counts, counts.T), strict=True):
+            named = len(axis) > 2 and str(axis[-1]).lower() in ("all", "total", "sum")
+            if named and np.allclose(lines[-1], lines[:-1].sum(axis=0)):
+                raise ValueError(f"x has totals, under {axis[-1]!r}; pass the counts without them")
     table = table.loc[counts.any(axis=1), counts.any(axis=0)]
     if min(table.shape) < 2:
         raise ValueError("x needs at least two rows and two columns that are not empty")

@@ -33,8 +33,8 @@ class Independence:
 
     @cached_property
     def comoments(self) -> pd.DataFrame:
-        """The comoments tested. Unordered categories appear by name: the 30 commonest, each with
-        the correlation of being in it (10.5)."""
+        """The comoments tested. Unordered categories appear by name: the 30 that tell most, each
+        with the correlation of being in it (10.5)."""
         return readable_comoments(self.x, self.y)
 
     @cached_property

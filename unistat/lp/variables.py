@@ -14,7 +14,7 @@ import pandas as pd
 from unistat.core.checks import as_count, as_probabilities, complete_rows
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.scores import contrast_table, score_table
-from unistat.lp.encoding import Column, as_numbers, encode, from_numbers
+from unistat.lp.encoding import Column, as_numbers, encode, from_numbers, require_paired
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -132,6 +132,12 @@ class Variable(Column):
         new = self._read(x, allow_missing)
         if self.kind == "nominal" or not len(new.levels):
             found = self.levels.get_indexer(new.levels).astype(np.float64)
+            texts = {levels.inferred_type == "string" for levels in (self.levels, new.levels)}
+            if len(found) and (found < 0).all() and len(texts) > 1:
+                raise TypeError(
+                    f"{self.label} has labels such as {self.levels[0]!r:.40}, but its new values "
+                    f"are such as {new.levels[0]!r:.40}"
+                )
             found[found < 0] = np.nan
         else:
             found = np.interp(self._shifted(new), self._shifted(self), np.arange(len(self.levels)))
@@ -192,6 +198,10 @@ class Variable(Column):
             return as_numbers(pd.DatetimeIndex(new.levels, tz=self.levels.tz), "date")
         if new.kind != self.kind and {new.kind, self.kind} != {"numeric", "boolean"}:
             raise TypeError(f"{self.label} is {self.kind}, but its new values are {new.kind}")
+        if self.kind == "date" and (self.levels.tz is None) != (new.levels.tz is None):
+            raise TypeError(
+                f"{self.label} and its new values must both have a time zone, or neither"
+            )
         return as_numbers(new.levels, new.kind)
 
     def _known(self, x: Any) -> FloatArray:
@@ -233,6 +243,7 @@ def variables(named: Mapping[str, Any], nan_policy: NanPolicy, min_size: int = 2
         name: values if isinstance(values, Column) else encode(values, name)
         for name, values in named.items()
     }
+    require_paired(named)
     rows = complete_rows({name: c.codes < 0 for name, c in columns.items()}, nan_policy)
     checked = []
     for name, whole in columns.items():

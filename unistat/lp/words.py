@@ -43,12 +43,29 @@ _IN_GROUP = {
 }
 
 
-def _scores(x: Variable) -> tuple[FloatArray, pd.Index]:
-    """Scores on x's levels that can be read one by one, and their names."""
+def _strengths(x: Variable, y: Variable) -> FloatArray:
+    """For each of x's categories, about the largest size that `findings` could give it."""
+
+    def scale(one: Variable) -> FloatArray:
+        broad = np.minimum(one.counts / np.sqrt(one.n), 1)
+        return np.sqrt(broad / (one.counts * (one.n - one.counts)))
+
+    if not y.unordered:
+        sums = np.array([np.bincount(x.codes, row[y.codes]) for row in y.table(ORDER)])
+        return scale(x) * (np.abs(sums).T * _breadth(y, y.table(ORDER))).max(axis=1)
+    cells, counts = np.unique(x.codes * np.int64(len(y.levels)) + y.codes, return_counts=True)
+    a, b = divmod(cells, len(y.levels))
+    largest = np.zeros(len(x.levels))
+    np.maximum.at(largest, a, np.abs(x.n * counts - x.counts[a] * y.counts[b]) * scale(y)[b])
+    return scale(x) * largest
+
+
+def _scores(x: Variable, y: Variable) -> tuple[FloatArray, pd.Index]:
+    """Scores on x's levels that can be read one by one against y, and their names."""
     if not x.unordered:
         table = x.table(ORDER)
         return table, score_index(len(table), x.label)
-    shown = np.sort(np.argsort(-x.counts, kind="stable")[:_NAMED_LEVELS])
+    shown = np.sort(np.argsort(-_strengths(x, y).round(10), kind="stable")[:_NAMED_LEVELS])
     p = x.counts[shown, None] / x.n
     table = ((shown[:, None] == np.arange(len(x.levels))) - p) / np.sqrt(p * (1 - p))
     return table, x.levels[shown].rename(x.label)
@@ -56,13 +73,13 @@ def _scores(x: Variable) -> tuple[FloatArray, pd.Index]:
 
 def readable_comoments(x: Variable, y: Variable) -> pd.DataFrame:
     """Comoments, with an indicator for each unordered category in place of contrasts."""
-    (left, rows), (right, columns) = _scores(x), _scores(y)
+    (left, rows), (right, columns) = _scores(x, y), _scores(y, x)
     return pd.DataFrame(cross_moments(x, left, y, right), index=rows, columns=columns)
 
 
-def _breadth(x: Variable) -> FloatArray:
+def _breadth(x: Variable, table: FloatArray) -> FloatArray:
     """1 for each score, or less for one that rests on fewer than √n rows, as in the test."""
-    support = x.n**2 / (_scores(x)[0] ** 4 @ x.counts)
+    support = x.n**2 / (table**4 @ x.counts)
     breadth = np.minimum(support / np.sqrt(x.n), 1)
     return np.sqrt(breadth / breadth.max())
 
@@ -70,13 +87,23 @@ def _breadth(x: Variable) -> FloatArray:
 def findings(x: Variable, y: Variable, comoments: pd.DataFrame) -> pd.DataFrame:
     """The weightiest comoment, and the others that stand out from noise and are not dwarfed."""
     values = comoments.to_numpy()
-    sizes = (np.abs(values) * np.outer(_breadth(x), _breadth(y))).round(10)
-    noise = NormalDist().inv_cdf(1 - 0.025 / values.size) / np.sqrt(x.n - 1)
+    breadths = np.outer(_breadth(x, _scores(x, y)[0]), _breadth(y, _scores(y, x)[0]))
+    sizes = (np.abs(values) * breadths).round(10)
+    looks = np.prod(
+        [len(v.levels) if v.unordered else min(len(v.levels) - 1, ORDER) for v in (x, y)]
+    )
+    noise = NormalDist().inv_cdf(1 - 0.025 / looks) / np.sqrt(x.n - 1)
     chosen = sizes >= min(max(noise, np.sqrt(_SMALLEST_SHARE) * sizes.max()), sizes.max())
     rows = []
     for j, k in np.argwhere(chosen)[np.argsort(-sizes[chosen], kind="stable")]:
         row, column, value = comoments.index[j], comoments.columns[k], values[j, k]
-        rows.append((row, column, value, *_meaning(x, row, y, column, value < 0)))
+        meaning = _meaning(x, row, y, column, value < 0)
+        if j == k and chosen[0, 0] and not (x.unordered or y.unordered):
+            # A trend of strength r alone makes the diagonal about r, r², r³, ...
+            echo = values[0, 0] ** (j + 1)
+            if value * echo > 0 and abs(value) < abs(echo) + noise:
+                meaning = _meaning(x, 1, y, 1, values[0, 0] < 0)
+        rows.append((row, column, value, *meaning))
     return pd.DataFrame(rows, columns=["x", "y", "comoment", "pattern", "meaning"])
 
 
