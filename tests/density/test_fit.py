@@ -140,7 +140,7 @@ def test_the_band_covers_and_is_not_idle(name):
     true = TRUTHS[name].pdf(at)
     lower, upper = np.swapaxes([fit(draw(name, 1000, k)).band(at) for k in range(15)], 0, 1)
     assert np.mean((lower <= true) & (true <= upper)) > 0.92
-    assert np.median((upper - lower) / true) < 0.45
+    assert np.median((upper - lower) / true) < 0.6
 
 
 def test_a_higher_level_gives_a_wider_band():

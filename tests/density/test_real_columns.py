@@ -119,3 +119,14 @@ def test_distant_clusters_are_each_resolved():
     at = LAW.ppf([0.1, 0.5, 0.9])
     density = fit(np.append(x, 1e7 + x / 100))
     np.testing.assert_allclose(density.pdf(1e7 + at / 100) / 100, fit(x).pdf(at) / 2, rtol=0.01)
+
+
+@pytest.mark.parametrize(("count", "gap"), [(5, 1e10), (20, 15)])
+def test_a_row_of_clusters_is_resolved(count, gap):
+    row = truth(*(stats.norm(k * gap) for k in range(count)))
+    assert total_variation(row, fit(row.sample(250 * count, 0))) < 0.07
+
+
+def test_many_modes_are_followed():
+    wave = truth(*(stats.norm(k, 0.3) for k in range(30)))
+    assert total_variation(wave, fit(wave.sample(100_000, 0))) < 0.035

@@ -54,9 +54,11 @@ class Assembly:
         """Fit a piece of the sample; `reach` is the length scale of its surroundings."""
         if not sample.has_distinct(_FEWEST_VALUES):
             self._add_few(sample, reach)
+        elif sample.span < 1e-290:  # possible only beside far larger values, which set the unit
+            self.parts.append((sample.total, box(float(sample.values[0]), 2e-290, self.support)))
         elif splits and (sides := split_islands(sample)):
             for side in sides:
-                self._add(side, side.span or reach, splits - 1)
+                self._add(side, side.span or reach, splits - 1 if len(sides) < 4 else 0)
         elif splits and (strays := split_strays(sample)):
             *wild, rest = strays
             for stray in wild:

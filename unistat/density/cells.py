@@ -30,6 +30,8 @@ class Cells:
     """Whether rounding keeps some cells wider than the data would warrant."""
     lumpy: bool
     """Whether `n` was discounted, for counts that are noisier than chance or very coarse."""
+    halved: tuple[float, float] = (0.0, 0.0)
+    """At each end, the half step that was left out because the extreme seems to be the edge."""
 
     @cached_property
     def widths(self) -> FloatArray:
@@ -91,7 +93,8 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     # Wide cells hide the shape within them, however many points they hold.
     n = 1 / (discount / n + share.max() ** 2 / _COARSE_LIMIT)
     lumpy = n < sample.effective_size / 1.3
-    return Cells(edges, share, max(n, 4.0), support, share.max() > 0.02, lumpy)
+    halved = sample.step / 2 * (low == x[0]), sample.step / 2 * (high == x[-1])
+    return Cells(edges, share, max(n, 4.0), support, share.max() > 0.02, lumpy, halved)
 
 
 def _ends(sample: Sample) -> tuple[float, float]:
@@ -123,9 +126,10 @@ def _is_halved(counts: IntArray, size: int) -> bool:
     slope *= slope**2 / (slope**2 + 1.5 * noise)
     bend *= bend**2 / (bend**2 + 18 * noise)
     shortfall = logs[1:].mean() + 2 * slope + 5 / 3 * bend - logs[0]
-    doubt = 3 * math.sqrt(1 / counts[0] + 2.3 * noise) + 0.05
-    half = abs(shortfall - math.log(2) - slope / 4) < doubt
-    return bool(shortfall > 0.35 and (half or counts[0] < 0.003 * size))
+    variance, half = 1 / counts[0] + 2.3 * noise, math.log(2) + slope / 4
+    likelier = shortfall**2 - (shortfall - math.log(2)) ** 2 > 3 * variance
+    fits = abs(shortfall - half) < 3 * math.sqrt(variance) + 0.05
+    return bool(likelier and (fits or counts[0] < 0.003 * size))
 
 
 def _merged(edges: FloatArray, more: FloatArray) -> FloatArray:

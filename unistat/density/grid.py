@@ -80,9 +80,14 @@ class Grid:
         cells, rows = self.cells, self.outer[side]
         height = scaled[self.inner][-side, -side]
         length = min(cells.widths[-side] / height * _SKIRT / cells.n, cells.span / 4)
-        distance = np.abs(self.nodes[rows] - cells.edges[-side]) / length
-        decay = self.log_widths[rows] - math.log(cells.widths[-side]) - 8 * np.log1p(distance / 7)
-        scaled[rows] = height * np.exp(decay)
+        distance = np.abs(self.nodes[rows] - cells.edges[-side])
+        decay = -8 * np.log1p(distance / (7 * length))
+        if half := cells.halved[side]:  # that may have been wrong, so a little is left there
+            count = cells.n * height * half / cells.widths[-side]
+            decay = np.maximum(decay, math.log(0.3 / math.sqrt(count + 1)) - (distance / half) ** 6)
+        scaled[rows] = height * np.exp(
+            decay + self.log_widths[rows] - math.log(cells.widths[-side])
+        )
 
     def _outer(self, side: int) -> FloatArray:
         """Edges at growing distances past one end, which close in again on a support's limit."""

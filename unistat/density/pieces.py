@@ -1,11 +1,13 @@
 """Parts of a sample that lie so far from the rest that they are best fitted apart."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from unistat.core.types import FloatArray
 from unistat.density.sample import Sample
 
-_MOST_STRAYS = 20
+_MOST_STRAYS, _MOST_ISLANDS, _PROBES = 20, 32, 2000
 _ALONE = 40.0  # in a small sample, a gap this many times the width of its middle half
 _APART = 6.0  # a gap this many times as wide as the data on both sides makes two islands
 
@@ -53,11 +55,24 @@ def _count_alone(x: FloatArray, step: float) -> int:
     return int(far[-1]) + 1 if len(far) and width > 0 else 0
 
 
-def split_islands(sample: Sample) -> tuple[Sample, Sample] | None:
-    """The two sides of a gap that dwarfs them both, if there is one."""
-    x = sample.values
-    cut = int(x.searchsorted(x[0] / 2 + x[-1] / 2))
-    if min(cut, len(x) - cut) < 5:
-        return None
-    spread = (x[cut - 1] - x[0]) + (x[-1] - x[cut]) + 2 * sample.step
-    return (sample[:cut], sample[cut:]) if x[cut] - x[cut - 1] > _APART * spread else None
+def split_islands(sample: Sample) -> list[Sample]:
+    """The clusters between gaps that dwarf them; nothing if there are no such gaps."""
+    x, stride = sample.values, -(-len(sample) // _PROBES)
+    gaps = np.diff(x[::stride])
+    widest = np.argsort(-gaps, kind="stable")[: _MOST_ISLANDS + 1]
+    for last in np.flatnonzero(gaps[widest[:-1]] > 2.5 * gaps[widest[1:]]):
+        starts = np.sort(widest[: last + 1]) * stride
+        cuts = [
+            start + 1 + int(np.diff(x[start : start + stride + 1]).argmax()) for start in starts
+        ]
+        islands = [sample[start:stop] for start, stop in pairwise([0, *cuts, len(x)])]
+        if min(map(len, islands)) < 5 or not any(each.has_distinct(4) for each in islands):
+            continue
+        # A few clusters are as well fitted together, unless they are very far apart.
+        apart = _APART if len(cuts) == 1 else 100 * _APART if len(cuts) < 6 else 0.4
+        if all(
+            high.values[0] - low.values[-1] > apart * (low.span + high.span + 2 * sample.step)
+            for low, high in pairwise(islands)
+        ):
+            return islands
+    return []

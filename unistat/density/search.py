@@ -1,5 +1,7 @@
 """The search for candidates: cheap models on many frames, then rich ones on the best few."""
 
+import math
+
 import numpy as np
 
 from unistat.core.types import IntArray
@@ -36,7 +38,24 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     floor = min(candidate.deviance for candidate in found) - 5
     for seed in dict.fromkeys([*ranked[:_MIXED], plain]):
         found += fit_mixtures(seed.frame, min(found, key=criterion).criterion, floor)
+    if misfit := _misfit(min(found, key=criterion)):
+        # Where no spline fits, a narrow win says little, and the linear axis is the safer one.
+        best = min(splines.values(), key=criterion)
+        near = [
+            splines[seed]
+            for seed in linear
+            if splines[seed].criterion < best.criterion + misfit / 10
+        ]
+        found.append(fit_spline([*near, best][0].frame, adaptive=True, fine=True))
     return found
+
+
+def _misfit(candidate: Candidate) -> float:
+    """By how much a candidate's deviance exceeds the most that chance would leave, or 0."""
+    cells = candidate.frame.cells
+    share, count = cells.share[cells.share > 0], len(cells.share)
+    left = candidate.deviance + 2 * cells.n * float(share @ np.log(share))
+    return max(left - count - 4 * math.sqrt(2 * count), 0.0)
 
 
 def _holes(cells: Cells) -> IntArray:

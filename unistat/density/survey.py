@@ -31,7 +31,8 @@ class Survey:
         self.cells = cells
         self.extremes = float(cells.edges[0]), float(cells.edges[-1])
         lower, self.median, upper = cells.quantile(np.array([0.25, 0.5, 0.75])).tolist()
-        self.spread = max(upper - lower, 1e-100 * cells.span)
+        self.spread = max(upper - lower, 1e-100 * cells.span, 1e-307)
+        self._finest = max(1e-200 * cells.span, 1e-300)
         self._tried: dict[tuple[Axis, tuple[bool, bool]], list[Terms]] = {}
         # An end is blunt where its nearest points are spread as evenly as those further in.
         near = min(max(3, math.sqrt(cells.n) / 2) / cells.n, 0.2)
@@ -107,7 +108,8 @@ class Survey:
             return self._between(other, end) if side else self._between(end, other)
 
         close, half = cells.depth(side, np.array([min(4 / cells.n, 0.4), 0.5])).tolist()
-        nearest, furthest = 0.4 * float(cells.widths[-side]), 5 * max(half, self.spread)
+        nearest = max(0.4 * float(cells.widths[-side]), 1e-320)
+        furthest = 5 * max(half, self.spread)
         offsets = [nearest, *_ladder(min(max(close, 2.5 * nearest), furthest / 3), furthest, 7)]
         if nearest < self._room(side) < furthest:
             offsets.append(self._room(side))
@@ -149,7 +151,7 @@ class Survey:
         starts = np.flatnonzero(cells.below <= 1 - part)
         widths = cells.quantile(cells.below[starts] + part) - cells.edges[starts]
         at = int(np.argmax(widths <= widths.min() * (1 + 1e-6)))
-        width = max(float(widths[at]), float(cells.widths[starts[at]]), 1e-200 * cells.span)
+        width = max(float(widths[at]), float(cells.widths[starts[at]]), self._finest)
         return float(cells.quantile(cells.below[starts[at]] + part / 2)), width
 
 

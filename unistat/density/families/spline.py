@@ -33,18 +33,28 @@ class Spline(Candidate):
         return basis(self.knots, self.frame.middles), self.precision
 
 
-def fit_spline(frame: Frame, adaptive: bool) -> Spline:
+def fit_spline(frame: Frame, adaptive: bool, fine: bool = False) -> Spline:
     """Penalise the third derivative, which shrinks the fit towards a normal on the axis.
 
-    An adaptive spline has more knots, and may bend faster, where the data are dense.
+    An adaptive spline has more knots, and may bend faster, where the data are dense. A fine one
+    has several times as many knots.
     """
     n = frame.cells.n
-    knots, freedom = _knots(frame, adaptive)
+    knots, freedom = _knots(frame, adaptive, fine)
     roughness, log_volume = _roughness(knots, freedom)
     features = basis(knots, frame.middles)
     normal = -(knots[1:-3] * (knots[2:-2] + knots[3:-1]) + knots[2:-2] * knots[3:-1]) / 6
+    # A fine spline starts loose: on the way there its likelihood would first fall, and stop it.
+    stiffness = 30 * (3.5 / len(knots)) ** 6 if fine else _STIFFEST
     theta, precision, objective, log_ratio = _loosen(
-        features, frame.log_widths, features @ frame.share, roughness, normal, n, 10 * TOLERANCE / n
+        features,
+        frame.log_widths,
+        features @ frame.share,
+        roughness,
+        stiffness,
+        normal,
+        n,
+        10 * TOLERANCE / n,
     )
     shrinkage = n * float(theta @ precision @ theta)
     deviance = -2 * n * (objective + float(frame.share @ frame.log_widths)) - shrinkage
@@ -52,11 +62,12 @@ def fit_spline(frame: Frame, adaptive: bool) -> Spline:
     return Spline(frame, deviance, costs.spline(occam, n), knots, theta, n * precision)
 
 
-def _knots(frame: Frame, adaptive: bool) -> tuple[FloatArray, FloatArray]:
+def _knots(frame: Frame, adaptive: bool, fine: bool) -> tuple[FloatArray, FloatArray]:
     """Knots, with each end four times, and the prior variance of the third derivative between."""
     cells = frame.cells
     edges = frame.edges[frame.first : frame.first + len(cells.edges)]
-    count = max(min(round(9 * cells.n**0.16), 56, len(cells.share)), 2)
+    count = min(round(9 * cells.n**0.16), 56)
+    count = max(min(round(2.6 * count) if fine else count, len(cells.share)), 2)
     position = (edges - edges[0]) / (edges[-1] - edges[0])
     if adaptive:
         position = (position + cells.below) / 2
@@ -88,12 +99,13 @@ def _loosen(
     log_widths: FloatArray,
     target: FloatArray,
     roughness: FloatArray,
+    stiffness: float,
     start: FloatArray,
     n: float,
     tolerance: float,
 ) -> tuple[FloatArray, FloatArray, float, float]:
     """Relax the penalty in stages, and keep the stage with the highest marginal likelihood."""
-    size, stiffness, last = len(start), _STIFFEST, math.inf
+    size, last = len(start), math.inf
     least, best = math.inf, (start, roughness, -math.inf, 0.0)
     for _ in range(_STAGES):
         penalty = np.empty((size, size))
