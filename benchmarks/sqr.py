@@ -68,7 +68,8 @@ def tests(rng: np.random.Generator, n: int) -> None:
     x, y = rng.normal(size=(2, n + 8))
     counts, model, poisson = rng.poisson(3, n + 8), stats.norm(), stats.poisson(3)
     sizes = itertools.cycle(range(n, n + 8))  # each call meets a new n
-    shifted = x + 8 / math.sqrt(n)
+    # A borderline departure is the slowest case: it takes every resample.
+    shifted = x - x.mean() + y.mean() + 4 / math.sqrt(n)
     for label, data, given in [
         ("true model", x, model),
         ("wrong model", shifted, model),
@@ -92,6 +93,7 @@ def tests(rng: np.random.Generator, n: int) -> None:
 
 def resampled(rng: np.random.Generator) -> None:
     x, y = rng.standard_t(5, 1000), rng.normal(size=1000)
+    near = y + 0.15  # borderline, so that all the splits are drawn
     row(
         "goodness_of_fit, 999 normal refits, n = 1,000",
         lambda: us.sqr.goodness_of_fit(x, stats.norm),
@@ -100,9 +102,9 @@ def resampled(rng: np.random.Generator) -> None:
     )
     row(
         "two_sample, 1,999 splits, n = 1,000",
-        lambda: us.sqr.two_sample(2 * x, y),
+        lambda: us.sqr.two_sample(near, y),
         "anderson_ksamp, permuted",
-        lambda: stats.anderson_ksamp([2 * x, y], method=stats.PermutationMethod(1999)),
+        lambda: stats.anderson_ksamp([near, y], method=stats.PermutationMethod(1999)),
     )
 
 
