@@ -23,9 +23,10 @@ lint: $(READY)
 	$(BIN)mypy
 	$(BIN)lint-imports
 
-# Rebuild each .ipynb, with its stored outputs, from its .py. For some only: make outputs ARGS=geyser
+# Rebuild each .ipynb from its .py, and the API reference. For one notebook: make outputs ARGS=geyser
 outputs: $(READY)
 	$(BIN)python -m unistat.lab.refresh $(ARGS)
+	$(BIN)python -m unistat.lab.reference docs/api.md
 
 # Rerun everything at the papers' scale, and rewrite the committed record.
 record: $(READY)

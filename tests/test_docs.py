@@ -4,6 +4,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
+from unistat.lab.reference import reference
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,3 +29,7 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    assert (ROOT / "docs/api.md").read_text("utf-8") == reference(), "run `make outputs`"
