@@ -60,8 +60,8 @@ us.lab.figure(
 
 # %% [markdown]
 # Real columns are rounded, and some values repeat. In most Ames houses the second floor has no
-# area at all: that becomes a spike, and the rest stays smooth. Every fitted density has `pdf`,
-# `cdf`, `icdf`, `sample` and `save`.
+# area at all: that becomes a spike, as do a few floor plans that were built many times, and the
+# rest stays smooth. Every fitted density has `pdf`, `cdf`, `icdf`, `sample` and `save`.
 
 # %%
 houses = us.datasets.ames()
@@ -72,14 +72,17 @@ us.lab.figure(floor.plot(), "floor", "A density with its band, and its residual 
 # %% [markdown]
 # ## A test of fit
 #
-# Are house prices log-normal? The test fits the family, allows for having fitted it, and says where
-# the model is off. The plot shows the *scaled quantile residuals*, which for a true model stay
+# Is the length of a penguin's flipper normal? The test fits the family, allows for that and for
+# rounding, and says where the model is off.
+# The plot shows the *scaled quantile residuals*, which for a true model stay
 # inside the band at any sample size.
 
 # %%
-test = us.sqr.goodness_of_fit(np.log10(houses["sale_price"]).rename("log10 price"), stats.norm)
+test = us.sqr.goodness_of_fit(us.datasets.penguins()["flipper_length_mm"].dropna(), stats.norm)
 print(test)
-us.lab.figure(test.plot(), "fit", "Residuals of log prices against the fitted normal distribution.")
+us.lab.figure(
+    test.plot(), "fit", "Residuals against the fitted normal: these are two sizes of bird."
+)
 
 # %% [markdown]
 # ## Dependence

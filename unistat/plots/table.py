@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from unistat.core.types import FloatArray
 from unistat.plots.lp.scales import short
@@ -52,12 +51,3 @@ def suit_tails(set_scale: Any, values: FloatArray) -> None:
         else:
             typical = np.median(np.abs(values[values != 0]))
             set_scale("symlog", linthresh=10 ** np.round(np.log10(typical)))
-
-
-def relabel_unit_axes(ax: Any, low: FloatArray, high: FloatArray) -> None:
-    """Tick axes that run from 0 to 1 with the values from `low` to `high`."""
-    for axis, start, end in zip((ax.xaxis, ax.yaxis), low, high, strict=True):
-        ticks = np.array(MaxNLocator(4).tick_values(start, end))
-        ticks = ticks[(ticks >= start) & (ticks <= end)]
-        axis.set_ticks((ticks - start) / (end - start), [f"{tick:.10g}" for tick in ticks])
-    ax.set_aspect("auto")

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unistat import density, lp, paving
+from unistat import density, lp
 from unistat.lab.explorer.survey import kind
 from unistat.plots import lp as lp_plots
+from unistat.plots import paving as paving_plots
 from unistat.plots import table as panels
 
 _FEW_VALUES = 12
 _ENDS = (0.1, 0.9)
-_FENCE = 4  # in distances between the deciles; the paving leaves out what lies beyond
 
 
 def column_portrait(column: pd.Series) -> tuple[Any, str]:
@@ -69,7 +69,12 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
         figure = lp_plots.conditional_quantiles(model, _panel(x, y))
         yield "quantiles", figure, _quantile_sentence(model)
         if _is_continuous(x):
-            yield "paving", *_paving(pd.concat([x, y], axis=1).astype(float))
+            points = pd.concat([x, y], axis=1).astype(float)
+            sentence = (
+                f"Boxes are halved wherever rows crowd, so small, bright ones mark the commonest "
+                f"combinations of {x.name} and {y.name}."
+            )
+            yield "paving", paving_plots.pair(points, panels.panel(), colorbar=False), sentence
 
 
 def _drawable(column: pd.Series) -> pd.Series:
@@ -148,25 +153,3 @@ def _quantile_sentence(model: lp.Conditional) -> str:
         for x, (low, high) in zip(at, model.quantiles(at, _ENDS).to_numpy(), strict=True)
     )
     return f"The middle 80% of {model.y.label} runs {', and '.join(parts)}."
-
-
-def _paving(points: pd.DataFrame) -> tuple[Any, str]:
-    """A paving halves the widest side, so both columns are first put on the scale 0 to 1."""
-    lower, upper = points.quantile(_ENDS).to_numpy()
-    reach = np.where(upper > lower, _FENCE * (upper - lower), np.inf)
-    inside = points[((points >= lower - reach) & (points <= upper + reach)).all(axis=1)]
-    inside = inside if inside.nunique().min() > 1 else points
-    low, high = inside.min().to_numpy(), inside.max().to_numpy()
-    # Leaves narrower than the gaps between rounded values would show only the rounding.
-    depth = 2 * int(np.log2(min(inside.nunique().min(), 256)))
-    size = max(5, round(np.sqrt(len(inside))))
-    fit = paving.histogram((inside - low) / (high - low), size, max_depth=depth)
-    ax = fit.plot(panels.panel(), colorbar=False)
-    panels.relabel_unit_axes(ax, low, high)
-    region = fit.region(0.5)
-    sentence = (
-        f"Boxes are halved where rows crowd; brighter is denser. {region.probability:.0%} "
-        f"of the rows lie in {100 * region.volume:.2g}% of the picture."
-    )
-    far = len(points) - len(inside)
-    return ax, sentence + f" {far:,} far-out row(s) are left out." * (far > 0)
