@@ -227,3 +227,8 @@ def test_a_wide_table_gives_the_same_fits_on_worker_processes():
     fits = us.density.fit_columns(table, workers=2)
     assert list(fits) == list(range(130))
     np.testing.assert_allclose(fits[129].pdf(Z), fit(table[:, 129]).pdf(Z), rtol=1e-9)
+
+
+def test_one_heavy_weight_makes_no_spike():
+    density = fit(Z, weights=np.where(np.arange(500) == Z.argmax(), 15, 1))
+    assert density.pdf(np.linspace(2, 5, 1000)).max() < 0.08

@@ -130,3 +130,8 @@ def test_a_row_of_clusters_is_resolved(count, gap):
 def test_many_modes_are_followed():
     wave = truth(*(stats.norm(k, 0.3) for k in range(30)))
     assert total_variation(wave, fit(wave.sample(100_000, 0))) < 0.035
+
+
+def test_a_value_off_a_coarse_scale_makes_no_dip():
+    scores = (10 * np.exp(np.log(sample(20_000)).round(1))).round()
+    assert modes(fit(np.append(scores, 101) / 10)) == 1

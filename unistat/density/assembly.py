@@ -65,6 +65,7 @@ class Assembly:
                 self._add_few(stray, abs(stray.values[0] - rest.values[len(rest) // 2]))
             self._add(rest, rest.span or reach, splits - 1)
         else:
+            sample.share_heavy_weights()
             cells = count_cells(sample, self.support)
             curve, leaders = average(cells, find_candidates(cells))
             self.parts.append((sample.total, curve))

@@ -83,6 +83,7 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
         if len(finer) == len(edges):
             break
         edges = finer
+    edges = _absorb_odd_values(x, edges) if sample.tied else edges
     ranks = x.searchsorted(edges)
     ranks[-1] = size
     share = sample.weight_between(ranks) / sample.total
@@ -95,6 +96,16 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     lumpy = n < sample.effective_size / 1.3
     halved = sample.step / 2 * (low == x[0]), sample.step / 2 * (high == x[-1])
     return Cells(edges, share, max(n, 4.0), support, share.max() > 0.02, lumpy, halved)
+
+
+def _absorb_odd_values(x: FloatArray, edges: FloatArray) -> FloatArray:
+    """Merge a stray value between two crowded cells into the nearer one, or it would be a dip."""
+    ranks = x.searchsorted(edges)
+    counts = np.diff(ranks)
+    odd = (counts[1:-1] > 0) & (40 * counts[1:-1] < np.minimum(counts[:-2], counts[2:]))
+    at = 1 + np.flatnonzero(odd & (counts[1:-1] < 4))
+    first, past = ranks[at], ranks[at + 1]
+    return np.delete(edges, at + (x[past] - x[past - 1] < 0.99 * (x[first] - x[first - 1])))
 
 
 def _ends(sample: Sample) -> tuple[float, float]:

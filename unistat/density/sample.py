@@ -9,6 +9,7 @@ import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
 
+_HEAVY = 2.0
 BLOCK = 1 << 16
 """Passes over a sample take this many values at a time, to spare memory."""
 
@@ -116,3 +117,22 @@ class Sample:
             if (near & (gaps > 0)).any():
                 block[1:][near] = -np.inf
                 np.maximum.accumulate(block, out=block)
+
+    def share_heavy_weights(self) -> None:
+        """Spread a weight that stands for several effective points over the rows around it.
+
+        It is still one observation, and left alone would look like a spike. Equal values keep
+        their weights, since they may be an atom.
+        """
+        if self.weights is None:
+            return
+        usual = self.total / self.effective_size
+        heavy = np.flatnonzero(self.weights > _HEAVY * usual)
+        start, stop = self.run_of(self.values[heavy])
+        heavy = heavy[stop - start == 1]
+        excess = self.weights[heavy] - _HEAVY * usual
+        self.weights[heavy] -= excess
+        for row, weight in zip(heavy.tolist(), excess.tolist(), strict=True):
+            reach = 1 + int(weight / usual)
+            beside = self.weights[max(row - reach, 0) : row + reach + 1]
+            beside += weight / len(beside)

@@ -63,6 +63,10 @@ def _holes(cells: Cells) -> IntArray:
     filled = np.flatnonzero(cells.share)
     at = np.flatnonzero(np.diff(filled) > 1)
     start, stop = filled[at] + 1, filled[at + 1]
+    # One that is narrower than a cell beside it is only a slit between coarsely rounded values.
+    beside = np.maximum(cells.widths[start - 1], cells.widths[stop])
+    wide = cells.edges[stop] - cells.edges[start] > 1.01 * beside
+    start, stop = start[wide], stop[wide]
     part = 5 / cells.n
     before = cells.edges[start] - cells.quantile(cells.below[start] - part)
     after = cells.quantile(cells.below[stop] + part) - cells.edges[stop]

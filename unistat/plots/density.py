@@ -132,6 +132,8 @@ def estimate(
     _frame(ax, view, density.pdf(quantiles), shown, before)
     for value, mass in sorted(density.atoms, key=lambda atom: -atom[1])[:_MOST_LABELS]:
         if view.low <= value <= view.high:
+            if view.scale is None:  # a common factor above the axis would be in the label's way
+                ax.yaxis.set_major_formatter("{x:.3g}")
             place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
             ax.annotate(
                 f"{mass:.1%}",
