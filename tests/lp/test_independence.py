@@ -7,8 +7,8 @@ from scipy import stats
 import unistat as us
 from tests.naive import lp as naive
 from unistat.lp.margins import DIAGONAL, SQUARES, TRACE, margin
-from unistat.lp.null import null_moments
-from unistat.lp.permutation import side
+from unistat.lp.null import null_moments, tail
+from unistat.lp.permutation import draw_statistics, side
 from unistat.lp.splitting import far_tail
 
 DRAWS = {
@@ -158,9 +158,19 @@ def test_the_rarest_of_many_categories_is_named_if_it_carries_the_dependence(lab
         group.astype(str), y.round().clip(-2, 5).astype(str) if labels else y
     )
     assert result.findings.loc[0, "x"] == "59"
+    assert labels or result.findings.loc[0, "meaning"] == "y is higher where x is 59"
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_straight_line_is_only_a_trend(sign):
     x, noise = np.random.default_rng(0).normal(size=(2, 500))
     assert set(us.lp.independence(x, sign * x + noise / 3).findings["pattern"]) == {"trend"}
+
+
+def test_uneven_categories_keep_their_long_tail():
+    n, rng = 120, np.random.default_rng(0)
+    x, x_summary = side(np.r_[45.0, 20, 12, 8, 5, 3, 3, 2, 2, np.ones(20)], True)
+    y, y_summary = side(np.r_[70.0, 25, 10, 6, 3, 2, np.ones(4)], True)
+    overlaps = rng.hypergeometric(len(x.rows), n - len(x.rows), len(y.rows), 1_000_000)
+    statistic = np.quantile(draw_statistics(x, y, n, overlaps, rng), 1 - 5e-5)
+    assert 0.6 < tail(statistic, x_summary, y_summary) / 5e-5 < 3

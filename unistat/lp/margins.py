@@ -121,6 +121,15 @@ def _unordered(counts: FloatArray, n: float) -> tuple[FloatArray, FloatArray]:
     _summarise(summary, counts, n, size - 1, diagonal, squared, cubes)
     for i in range(size):
         summary[CUBIC + 4] += weights[i] * counts[i] * diagonal[i] ** 2
+    # The far tail follows the heaviest levels. Five lighter weights stand in for the rest, such
+    # that cubes and squares have the true ratio, or the least that they can have.
+    ratio, light, step = summary[TRACE3] / summary[TRACE2], 0.0, 0.45
+    for _ in range(12 if ratio < 0.999 else 0):
+        step /= 2
+        if 1 + 5 * (light + step) ** 3 > ratio * (1 + 5 * (light + step) ** 2):
+            light += step
+    for j in range(1, ORDER):
+        summary[SHAPE + j] = light
     return weights, summary
 
 

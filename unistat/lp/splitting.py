@@ -16,29 +16,12 @@ from unistat.lp.null import TIE
 if TYPE_CHECKING:
     from unistat.lp.permutation import Side
 
-MOST_ROWS = 2000
+MOST_ROWS = 500
 """Splitting needs one side with at most this many rows off its commonest level."""
 _POPULATION = 200
 _SMALLEST = 1e-11
 _SAFETY = 5.0
 """The estimate is noisy, by a factor of about two, and must not err on the small side."""
-
-
-@steady
-def _add(
-    x: "Side", y: "Side", n: int, row: int, partner: int, sign: float, sums: FloatArray
-) -> float:
-    """Pair a row of x with one of y, or part them, and return the change in the statistic."""
-    if row < 0 or partner >= len(y.rows):
-        return 0.0
-    a, b, squares = x.rows[row], y.rows[partner], 0.0
-    for r in range(x.places.shape[1]):
-        for s in range(y.places.shape[1]):
-            cell = np.uint64(x.places[a, r] * y.width + y.places[b, s])
-            step = sign * x.values[a, r] * y.values[b, s]
-            squares += step * (2 * sums[cell] + step)
-            sums[cell] += step
-    return squares / n - 2 * sign * x.along[a] * y.along[b]
 
 
 @steady
@@ -50,19 +33,35 @@ def _stir(
     A member lists the row of y that each of x's rows is paired with. Rows of y at its commonest
     level come last.
     """
-    sums, owners = np.zeros(x.width * y.width), np.full(n, -1)
-    rows, out = len(x.rows), np.empty(len(population))
+    x_rows, x_places, x_values, x_along, x_norm, _ = x
+    y_rows, y_places, y_values, y_along, y_norm, width = y
+    sums, owners = np.zeros(x.width * width), np.full(n, -1)
+    rows, out = len(x_rows), np.empty(len(population))
+
+    def add(row: int, partner: int, sign: float) -> float:
+        """Pair a row of x with one of y, or part them, and return the change in the statistic."""
+        if row < 0 or partner >= len(y_rows):
+            return 0.0
+        a, b, squares = x_rows[row], y_rows[partner], 0.0
+        for r in range(x_places.shape[1]):
+            start, value = x_places[a, r] * width, sign * x_values[a, r]
+            for s in range(y_places.shape[1]):
+                cell, step = np.uint64(start + y_places[b, s]), value * y_values[b, s]
+                squares += step * (2 * sums[cell] + step)
+                sums[cell] += step
+        return squares / n - 2 * sign * x_along[a] * y_along[b]
+
     for member in range(len(population)):
-        partners, statistic = population[member], n * x.norm * y.norm
+        partners, statistic = population[member], n * x_norm * y_norm
         for i in range(rows):
             owners[partners[i]] = i
-            statistic += _add(x, y, n, i, partners[i], 1.0, sums)
+            statistic += add(i, partners[i], 1.0)
         for _ in range(rows + 20):
             i, new = int(rng.random() * rows), int(rng.random() * n)
             old, j, moved = partners[i], owners[new], statistic
             for sign in (1.0, -1.0):  # the second pass takes a refused swap back
-                moved += _add(x, y, n, i, old, -sign, sums) + _add(x, y, n, j, new, -sign, sums)
-                moved += _add(x, y, n, i, new, sign, sums) + _add(x, y, n, j, old, sign, sums)
+                for row, before, after in ((i, old, new), (j, new, old)):
+                    moved += add(row, before, -sign) + add(row, after, sign)
                 if sign > 0 and moved > cut:
                     statistic, partners[i], owners[new], owners[old] = moved, new, i, j
                     if j >= 0:
@@ -71,7 +70,7 @@ def _stir(
         out[member] = statistic
         for i in range(rows):
             owners[partners[i]] = -1
-            _add(x, y, n, i, partners[i], -1.0, sums)
+            add(i, partners[i], -1.0)
     return out
 
 

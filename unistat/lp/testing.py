@@ -39,7 +39,7 @@ class Independence:
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        """The comoments that carry the dependence, largest first, each with its meaning.
+        """The comoments that carry the dependence, weightiest first, each with its meaning.
 
         It is empty unless the p-value is at most 0.05.
         """
