@@ -75,12 +75,13 @@ class Assembly:
     def _add_few(self, sample: Sample, reach: float) -> None:
         """Too few values for any model: a spike for each that repeats, and else a broad bell."""
         values = np.unique(sample.values)
+        width = sample.step or float(np.diff(values).min(initial=_UNROUNDED * reach))
         for value, start, stop in zip(values.tolist(), *sample.run_of(values), strict=True):
             weight = sample[start:stop].total
             if stop - start > 2:
                 self.atoms[value] += weight
             if stop - start > 2 or sample.step > reach / 20:
-                curve = box(value, sample.step or _UNROUNDED * reach, self.support)
+                curve = box(value, width, self.support)
             else:
                 curve = bump(value, reach / 10, self.support)
             self.parts.append((weight, curve))

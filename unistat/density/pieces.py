@@ -66,7 +66,7 @@ def split_islands(sample: Sample) -> list[Sample]:
             start + 1 + int(np.diff(x[start : start + stride + 1]).argmax()) for start in starts
         ]
         islands = [sample[start:stop] for start, stop in pairwise([0, *cuts, len(x)])]
-        if min(map(len, islands)) < 5 or not any(each.has_distinct(4) for each in islands):
+        if sorted(map(len, islands))[-2] < 5 or not any(each.has_distinct(4) for each in islands):
             continue
         # A few clusters are as well fitted together, unless they are very far apart.
         apart = _APART if len(cuts) == 1 else 100 * _APART if len(cuts) < 6 else 0.4
