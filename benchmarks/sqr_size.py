@@ -49,6 +49,11 @@ CASES: dict[str, tuple[Case, int]] = {
     },
     "lognormal to 2 digits, n = 500": (given(stats.lognorm(1), 500, two_digits), 3000),
     "exponential rounded to 1, n = 300": (given(stats.expon(), 300, np.round), 3000),
+    **{
+        f"ages by {rule.__name__}, n = {n}": (given(stats.gamma(9, scale=4), n, rule), 3000)
+        for rule in (np.floor, np.rint)
+        for n in (100, 1000, 10_000)
+    },
     "float32, n = 20,000": (given(NORMAL, 20_000, np.float32), 2000),
     **{f"discrete Poisson(3), n = {n}": (given(stats.poisson(3), n), 3000) for n in (5, 30, 1000)},
     "discrete geometric(0.01), n = 200": (given(stats.geom(0.01), 200), 3000),
@@ -60,6 +65,18 @@ CASES: dict[str, tuple[Case, int]] = {
         2000,
     ),
     "fitted normal, to 0.1, n = 100": (fitted(NORMAL, 100, lambda x: stats.norm, 1), 1000),
+    "fitted normal, to 1, n = 1,000": (
+        fitted(stats.norm(0.3, 0.8), 1000, lambda x: stats.norm, 0),
+        1000,
+    ),
+    "fitted Laplace, to 1, n = 300": (
+        fitted(stats.laplace(0.4, 2), 300, lambda x: stats.laplace, 0),
+        1000,
+    ),
+    "fitted exponential, to 1, n = 300": (
+        fitted(stats.expon(2.3, 3), 300, lambda x: stats.expon, 0),
+        1000,
+    ),
     "fitted exponential family, n = 50": (fitted(stats.expon(), 50, lambda x: stats.expon), 2000),
     "fitted default density, n = 100": (fitted(stats.gamma(3), 100, us.density.fit), 400),
     "fitted Poisson, n = 100": (

@@ -123,6 +123,70 @@ def test_awkward_but_true_models_pass(rng, draw, model):
     assert min(p) > 1e-4
 
 
+@pytest.mark.parametrize(
+    ("truth", "n"),
+    [(stats.norm(0.3, 0.6), 3000), (stats.laplace(0.4, 2), 1000), (stats.expon(2.3, 3), 500)],
+)
+def test_a_family_is_fitted_to_the_intervals_of_rounded_values(rng, truth, n):
+    samples = truth.rvs((9, n), random_state=rng).round()
+    results = [fit_test(x, truth.dist, resamples=19) for x in samples]
+    assert np.median([result.pvalue for result in results]) > 0.15
+    assert np.mean([r.model.args for r in results], axis=0) == pytest.approx(truth.args, rel=0.15)
+
+
+def test_the_fit_to_rounded_values_is_that_of_censored_data(rng):
+    x = rng.normal(0.3, 0.7, 400).round()
+    expected = stats.norm.fit(stats.CensoredData.interval_censored(x - 0.5, x + 0.5))
+    assert fit_test(x, stats.norm, resamples=19).model.args == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_wrong_family_is_rejected_on_rounded_values(rng):
+    assert fit_test(rng.laplace(0, 2, 1000).round(), stats.norm, resamples=99).pvalue == 0.01
+
+
+def test_refits_survive_values_that_round_to_the_end_of_the_support(rng):
+    x = rng.lognormal(1, 0.7, 2000).round().clip(1)
+    model = stats.lognorm(*stats.lognorm.fit(x, floc=0))
+    assert fit_test(x, model, resamples=19).method == "bootstrap"
+
+
+def test_a_fit_with_nothing_left_to_test_says_so(rng):
+    assert "nothing to test" in repr(fit_test(rng.random(99) < 0.3, stats.norm, resamples=19))
+
+
+@pytest.mark.parametrize(("rule", "words"), [(np.floor, "rounded down"), (np.rint, "rounded to")])
+def test_ages_may_be_rounded_down(rng, rule, words):
+    model = stats.gamma(9, scale=2)
+    samples = rule(model.rvs((200, 5000), random_state=rng))
+    results = [fit_test(x, model, resamples=99) for x in samples]
+    assert_uniform([result.pvalue for result in results])
+    assert all(words in result.description for result in results)
+    assert np.array_equal(us.sqr.residuals(samples[0], model).r, results[0].residuals.r)
+    assert fit_test(samples[0] + 1, model).pvalue < 1e-4
+
+
+def test_a_fitted_scale_allows_for_rounding_down(rng):
+    x = np.floor(rng.exponential(3, 5000))
+    result = fit_test(x, stats.expon(scale=x.mean()), resamples=19)
+    assert result.model.mean() == pytest.approx(3, abs=0.15)
+
+
+@pytest.mark.parametrize(("rule", "rounding"), [(np.floor, "down"), (np.ceil, "up")])
+def test_the_direction_of_rounding_can_be_given(rng, rule, rounding):
+    x = rule(2 * rng.normal(size=5000)) / 2
+    assert fit_test(x, NORMAL, rounding=rounding).pvalue > 0.01 > fit_test(x, NORMAL).pvalue
+
+
+def test_a_large_offset_is_not_mistaken_for_one_significant_digit(rng):
+    x = 1e9 + rng.uniform(-1e-3, 1e-3, 500)
+    assert fit_test(x, stats.norm(1e9, 1e-3)).pvalue < 1e-4
+
+
+def test_marks_up_to_a_power_of_ten_are_whole_numbers(rng):
+    result = fit_test(rng.uniform(0, 10, 300).round(), stats.uniform(0, 10))
+    assert result.description.endswith("rounded to steps of 1.")
+
+
 def test_a_spike_of_ties_is_not_mistaken_for_rounding(rng):
     assert fit_test(np.r_[rng.exponential(size=500), [0] * 15], stats.expon()).pvalue < 1e-4
 
@@ -136,6 +200,8 @@ def test_a_spike_of_ties_is_not_mistaken_for_rounding(rng):
         (lambda x: stats.norm(x.mean(), x.std(ddof=1)).cdf, "loc and scale"),
         (lambda x: stats.norm(x.mean().round(2), x.std().round(2)), "loc and scale"),
         (lambda x: stats.Normal(mu=x.mean(), sigma=2), "loc"),
+        (lambda x: stats.Normal() * x.std() + x.mean(), "loc and scale"),
+        (lambda x: getattr(stats, "Logistic", stats.logistic), "loc and scale"),
         (lambda x: stats.expon(scale=x.mean()), "scale"),
         (lambda x: stats.uniform(*stats.uniform.fit(x)), "loc and scale"),
         (lambda x: stats.gamma(*stats.gamma.fit(x)), "a, loc and scale"),
@@ -207,6 +273,8 @@ def test_the_same_values_give_the_same_answer(rng, model, decimals):
         ([0.1, 0.2, 0.5], "norm", {}, TypeError, "cdf"),
         ([0.1, 0.2, 0.5], lambda x: x, {"fitted": True}, TypeError, "fitted again"),
         ([0.1, 0.2, 0.5], NORMAL, {"step": -1}, ValueError, "step"),
+        ([0.1, 0.2, 0.5], NORMAL, {"rounding": "floor"}, ValueError, "rounding"),
+        ([0.1, 0.2, 0.5], stats.ecdf([1, 2]), {}, TypeError, "two_sample"),
         ([1, 1, 1], stats.norm, {}, ValueError, "equal"),
         ([1, 2, 3], stats.binom, {}, ValueError, "freeze"),
     ],

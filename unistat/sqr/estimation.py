@@ -14,6 +14,7 @@ import numpy as np
 from unistat.core.density import Density
 from unistat.core.types import FloatArray
 from unistat.sqr.grids import Grid
+from unistat.sqr.grouped import fit_grouped
 from unistat.sqr.models import Model, as_model, is_family, member, unbound
 from unistat.sqr.transform import runs
 
@@ -22,6 +23,7 @@ _COINCIDENCE = 0.005
 _NEW_STYLE: dict[str, tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     "Normal": ("norm", lambda model: (model.mu, model.sigma)),
     "StandardNormal": ("norm", lambda model: (0.0, 1.0)),
+    "Logistic": ("logistic", lambda model: (0.0, 1.0)),
     "Uniform": ("uniform", lambda model: (model.a, model.b - model.a)),
     "Binomial": ("binom", lambda model: (model.n, model.p)),
 }
@@ -66,6 +68,8 @@ class FamilyFit:
     family: Any
     parameters: tuple[float, ...]
     free: tuple[int, ...]
+    grid: Grid | None = None
+    """The rounding that the fit allows for."""
 
     def describe(self) -> str:
         *first, last = (_names(self.family)[j] for j in self.free)
@@ -94,6 +98,11 @@ class FamilyFit:
                 raise ValueError(f"the fit gave the invalid parameters {fit.parameters}")
         return fit
 
+    def rounded(self, x: FloatArray, grid: Grid) -> "FamilyFit":
+        """This continuous fit to x, corrected for x's rounding if that has left many ties."""
+        coarse = grid and len(runs(x)[0]) < 0.75 * len(x)
+        return replace(self, grid=grid).refit(x) if coarse else self
+
     def log_likelihood(self, x: FloatArray) -> float:
         return float(self.model().log_density(x).sum())
 
@@ -102,6 +111,8 @@ class FamilyFit:
         return replace(self, parameters=parameters)
 
     def _fit_continuous(self, x: FloatArray) -> Any:
+        if self.grid:
+            return fit_grouped(self.family, self.parameters, self.free, x, self.grid)
         named = enumerate(zip(_names(self.family), self.parameters, strict=True))
         return self.family.fit(x, **{f"f{name}": v for j, (name, v) in named if j not in self.free})
 
@@ -168,7 +179,16 @@ def _names(family: Any) -> list[str]:
 def _classic(model: Any) -> Any:
     """The family, frozen or not, behind one of SciPy's newer classes, which cannot be fitted."""
     kind = model if isinstance(model, type) else type(model)
-    if not kind.__module__.startswith("scipy.stats") or kind.__name__ not in _NEW_STYLE:
+    if not kind.__module__.startswith("scipy.stats"):
+        return model
+    if kind.__name__ == "ShiftedScaledDistribution" and model is not kind:
+        # SciPy has no public name for the distribution that was shifted.
+        base = _classic(getattr(model, "_dist", None))
+        if is_family(getattr(base, "dist", None)) and not _discrete(base.dist):
+            loc, scale = base.args
+            if np.all(model.scale > 0):
+                return base.dist(model.loc + model.scale * loc, model.scale * scale)
+    if kind.__name__ not in _NEW_STYLE:
         return model
     name, parameters = _NEW_STYLE[kind.__name__]
     family = getattr(sys.modules["scipy.stats"], name)

@@ -13,12 +13,12 @@ from unistat.core.density import digest
 from unistat.core.workers import progress_bar
 from unistat.sqr import cells, components
 from unistat.sqr.calibration import Verdict, by_resampling, by_table
-from unistat.sqr.estimation import Fit, find_fit
+from unistat.sqr.estimation import FamilyFit, Fit, find_fit
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
-from unistat.sqr.grids import Grid, find_grid
+from unistat.sqr.grids import Grid, Rounding, find_grid
 from unistat.sqr.models import UNIFORM, Model, as_model
 from unistat.sqr.quantiles import Residuals
-from unistat.sqr.transform import Placed, inside, place, runs
+from unistat.sqr.transform import Placed, inside, likelier_rounding, place, runs
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -98,6 +98,7 @@ def goodness_of_fit(
     *,
     fitted: bool | None = None,
     step: float | None = None,
+    rounding: Rounding | None = None,
     resamples: int | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> GoodnessOfFit:
@@ -122,6 +123,9 @@ def goodness_of_fit(
     step
         The step to which x was rounded: 0 for none, and by default read from the sample,
         which also shows rounding to significant digits.
+    rounding
+        "nearest", "down" or "up". By default it is to the nearest value, except that whole numbers
+        from 0 up, such as ages, are taken as rounded down if that fits clearly better.
     resamples
         The most samples to simulate: by default 999 for a bootstrap and 1,999 for counts.
 
@@ -137,10 +141,18 @@ def goodness_of_fit(
     as_choice(fitted, "fitted", (None, True, False))
     if resamples is not None:
         resamples = as_count(resamples, "resamples", minimum=19)
-    grid = find_grid(sample, step)
+    grid = find_grid(sample, step, rounding)
     fit = find_fit(sample, model, fitted, grid)
     view = fit.model() if fit else UNIFORM if model is None else as_model(model)
-    grid = Grid() if view.discrete else grid
+    if view.discrete:
+        grid = Grid()
+    elif isinstance(family := fit, FamilyFit):
+        if rounding is None:
+            grid = likelier_rounding(sample, grid, lambda g: family.rounded(sample, g).model())
+        fit = family.rounded(sample, grid)
+        view = fit.model()
+    elif rounding is None and fit is None:
+        grid = likelier_rounding(sample, grid, lambda _: view)
     placed = place(sample, view, grid)
 
     method: Literal["table", "simulation", "bootstrap", "support"]
@@ -151,6 +163,8 @@ def goodness_of_fit(
         verdict = _bootstrap(sample, placed, fit, grid, resamples or _BOOTSTRAP_RESAMPLES)
         method = "bootstrap"
         how = f"Fitted {fit.describe()} to this sample: bootstrap of {verdict.resamples} refits"
+        if isinstance(fit, FamilyFit) and len(placed.low) <= len(fit.free) + 1:
+            how += f"; {len(placed.low)} distinct values leave next to nothing to test"
     elif placed.coarse:
         layout, below = _count(sample, placed, view, grid)
         verdict = layout.test(below, resamples or cells.RESAMPLES)
@@ -164,7 +178,7 @@ def goodness_of_fit(
         verdict.pvalue,
         verdict.too_good,
         method,
-        how + (f"; values taken as rounded to {grid}." if grid else "."),
+        how + (f"; values taken as rounded {grid}." if grid else "."),
         verdict.named(),
         fit.distribution() if fit else model,
         Residuals(sample, placed.r, label(x, "x")),

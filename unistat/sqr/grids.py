@@ -3,12 +3,17 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from unistat.core.checks import as_choice
 from unistat.core.rounding import rounding_step
 from unistat.core.types import FloatArray
 
+Rounding: TypeAlias = Literal["nearest", "down", "up"]
+
+_CENTRES = {"nearest": 0.0, "down": 0.5, "up": -0.5}
 _MOST_DIGITS = 6
 _PROBES = 64
 
@@ -20,22 +25,26 @@ class Grid:
     step: float = 0.0
     origin: float = 0.0
     digits: int = 0
+    rounding: Rounding = "nearest"
 
     def __bool__(self) -> bool:
         return bool(self.step or self.digits)
 
     def __str__(self) -> str:
-        return f"{self.digits} significant digits" if self.digits else f"steps of {self.step:.6g}"
+        unit = f"{self.digits} significant digits" if self.digits else f"steps of {self.step:.6g}"
+        return f"to {unit}" if self.rounding == "nearest" else f"{self.rounding} to {unit}"
 
     def nearest(self, values: FloatArray) -> FloatArray:
         """Round values as the sample was rounded."""
         width = self._width(np.abs(values))
-        return self.origin + width * np.rint((values - self.origin) / width)
+        steps = (values - self.origin) / width - _CENTRES[self.rounding]
+        return self.origin + width * np.rint(steps)
 
     def cell(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The ends of the interval that rounds to each value. That of 1.0 is 0.995 to 1.05."""
         if not self.digits:
-            return values - self.step / 2, values + self.step / 2
+            centre = _CENTRES[self.rounding]
+            return values + (centre - 0.5) * self.step, values + (centre + 0.5) * self.step
         outward = 1e-9 * np.sign(values)
         left, right = (self._width(np.abs(values * (1 + side * outward))) for side in (-1, 1))
         return values - left / 2, values + right / 2
@@ -47,24 +56,26 @@ class Grid:
         return np.maximum(10 ** (decade + 1 - self.digits), self.step)
 
 
-def find_grid(x: FloatArray, step: float | None) -> Grid:
+def find_grid(x: FloatArray, step: float | None, rounding: Rounding | None = None) -> Grid:
     """The grid with the step that the user gave, or else the one that the sorted sample shows."""
+    as_choice(rounding, "rounding", (None, *_CENTRES))
     if step is not None and not isinstance(step, Real):
         raise TypeError(f"step must be a number or None, not {step!r:.60}")
     if step is not None and not 0 <= step < math.inf:
         raise ValueError(f"step must be finite and not negative, not {step}")
     found = rounding_step(x) if step is None else float(step)
-    if step is None and (grid := _significant(x, found)):
+    if step is None and rounding in (None, "nearest") and (grid := _significant(x, found)):
         return grid
     origin = float(x[len(x) // 2])
     # An origin of 0 keeps 0 exact, which is where many supports end.
     offset = found and abs(math.remainder(origin, found)) > 1e-6 * found
-    return Grid(found, origin if offset else 0.0)
+    return Grid(found, origin if offset else 0.0, rounding=rounding or "nearest")
 
 
 def _significant(x: FloatArray, step: float) -> Grid:
     """Rounding to significant digits, if that makes the largest values coarser than `step`."""
-    largest = np.abs(x[[0, -1]]).max(keepdims=True)
+    # Marks from 0 to 100 are whole numbers, though 100 has only one significant digit.
+    largest = np.abs(x[[0, -1]]).max(keepdims=True) * (1 - 1e-9)
     probes = x[:: len(x) // _PROBES + 1]
     for digits in range(1, _MOST_DIGITS + 1 if x[0] < x[-1] else 0):
         if np.all(Grid(digits=digits)._width(largest) <= 1.5 * step):
@@ -77,4 +88,5 @@ def _significant(x: FloatArray, step: float) -> Grid:
 
 
 def _lies_on(x: FloatArray, grid: Grid) -> bool:
-    return bool((np.abs(grid.nearest(x) - x) <= 1e-11 * np.abs(x)).all())
+    slack = np.minimum(1e-11 * np.abs(x), 1e-6 * x[-1] - 1e-6 * x[0])
+    return bool((np.abs(grid.nearest(x) - x) <= slack).all())

@@ -153,6 +153,11 @@ def as_model(model: Any) -> Model:
         name = getattr(model, "name", getattr(model, "__name__", "it"))
         raise TypeError(f"model is a whole family; give it parameters, as in {name}(...)")
     if hasattr(model, "cdf"):
+        if not callable(model.cdf):
+            raise TypeError(
+                f"{type(model).__name__}.cdf cannot be called; "
+                "to compare two samples, use two_sample"
+            )
         if type(model).__module__.startswith("scipy.") and np.size(model.support()[0]) != 1:
             raise ValueError("model must be one distribution, but has arrays as parameters")
         discrete = _is_discrete(model)

@@ -10,10 +10,10 @@ import numpy as np
 
 from unistat.core.checks import as_probabilities, as_sample, label
 from unistat.sqr.bands import band_limit, surprises
-from unistat.sqr.grids import find_grid
+from unistat.sqr.grids import Rounding, find_grid
 from unistat.sqr.models import UNIFORM, as_model
 from unistat.sqr.order import mean_quantiles
-from unistat.sqr.transform import place
+from unistat.sqr.transform import likelier_rounding, place
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -83,7 +83,12 @@ class Residuals:
 
 
 def residuals(
-    x: ArrayLike, model: Any = None, *, step: float | None = None, nan_policy: NanPolicy = "raise"
+    x: ArrayLike,
+    model: Any = None,
+    *,
+    step: float | None = None,
+    rounding: Rounding | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> Residuals:
     r"""Scaled quantile residuals of a sample against a model.
 
@@ -100,6 +105,8 @@ def residuals(
     step
         The step to which x was rounded: 0 for none, and by default read from the sample. Equal
         values of rounded or discrete data are spread evenly over the probability that they share.
+    rounding
+        "nearest", "down" or "up", with the default of `goodness_of_fit`.
 
     Examples
     --------
@@ -110,6 +117,14 @@ def residuals(
     if model is None:
         as_probabilities(sample[[0, -1]], "x, without a model,")
     view = UNIFORM if model is None else as_model(model)
-    if step is None and not view.discrete and (sample[1:] != sample[:-1]).all():
+    if (
+        step is None
+        and rounding is None
+        and not view.discrete
+        and (sample[1:] != sample[:-1]).all()
+    ):
         return Residuals(sample, view.cdf(sample), label(x, "x"))
-    return Residuals(sample, place(sample, view, find_grid(sample, step)).r, label(x, "x"))
+    grid = find_grid(sample, step, rounding)
+    if rounding is None and not view.discrete:
+        grid = likelier_rounding(sample, grid, lambda _: view)
+    return Residuals(sample, place(sample, view, grid).r, label(x, "x"))

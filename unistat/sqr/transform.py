@@ -1,6 +1,7 @@
 """From a sample to its model's quantiles, when values may be tied, rounded or impossible."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from unistat.sqr.models import Model
 
 _TINY = 1e-300
 _BELOW_ONE = 1 - 2.0**-53
+# In log likelihood. Either kind of rounding then keeps the size of the test near its level.
+_CLEARLY_DOWN = 2.5
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,23 @@ def runs(x: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distinct values of a sorted sample, and how often each occurs."""
     starts = np.flatnonzero(np.r_[True, x[1:] != x[:-1]])
     return x[starts], np.diff(starts, append=len(x))
+
+
+def likelier_rounding(x: FloatArray, grid: Grid, model_on: Callable[[Grid], Model]) -> Grid:
+    """The grid, turned to round down if x may count completed units and that fits clearly better.
+
+    Ages and days are recorded so, and nothing in the values alone tells them from rounded ones.
+    """
+    if grid.digits or grid.origin or abs(grid.step - 1) > 1e-9 or x[0] < 0:
+        return grid
+    values, counts = runs(x)
+
+    def log_likelihood(candidate: Grid) -> float:
+        low, high = model_on(candidate).cell(values, candidate)
+        return float(counts @ np.log(np.maximum(high - low, 1e-15)))
+
+    down = replace(grid, rounding="down")
+    return down if log_likelihood(down) > log_likelihood(grid) + _CLEARLY_DOWN else grid
 
 
 def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
