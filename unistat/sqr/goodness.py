@@ -125,7 +125,7 @@ def goodness_of_fit(
         which also shows rounding to significant digits.
     rounding
         "nearest", "down" or "up". By default it is to the nearest value, except that whole numbers
-        from 0 up, such as ages, are taken as rounded down if that fits clearly better.
+        from 0 up, such as ages, are taken as rounded down if that fits better.
     resamples
         The most samples to simulate: by default 999 for a bootstrap and 1,999 for counts.
 

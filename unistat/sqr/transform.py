@@ -12,7 +12,7 @@ from unistat.sqr.models import Model
 _TINY = 1e-300
 _BELOW_ONE = 1 - 2.0**-53
 # In log likelihood. Either kind of rounding then keeps the size of the test near its level.
-_CLEARLY_DOWN = 2.5
+_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def runs(x: FloatArray) -> tuple[FloatArray, IntArray]:
 
 
 def likelier_rounding(x: FloatArray, grid: Grid, model_on: Callable[[Grid], Model]) -> Grid:
-    """The grid, turned to round down if x may count completed units and that fits clearly better.
+    """The grid, turned to round down if x may count completed units and that fits better.
 
     Ages and days are recorded so, and nothing in the values alone tells them from rounded ones.
     """
@@ -50,7 +50,7 @@ def likelier_rounding(x: FloatArray, grid: Grid, model_on: Callable[[Grid], Mode
         return float(counts @ np.log(np.maximum(high - low, 1e-15)))
 
     down = replace(grid, rounding="down")
-    return down if log_likelihood(down) > log_likelihood(grid) + _CLEARLY_DOWN else grid
+    return down if log_likelihood(down) > log_likelihood(grid) + _MARGIN else grid
 
 
 def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
