@@ -16,8 +16,8 @@ _SECTIONS = ("", ".lp", ".sqr", ".density", ".paving", ".datasets", ".lab", ".sk
 _OPENING = """\
 # API reference
 
-`make outputs` builds this page from the docstrings. `us` is `import unistat as us`. Bad input raises
-`ValueError` or `TypeError`. `rng` takes a seed or a NumPy generator.
+`make outputs` builds this page from the docstrings. `us` is `import unistat as us`. Bad input
+raises `ValueError` or `TypeError`. `rng` takes a seed or a NumPy generator.
 """
 
 
