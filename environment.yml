@@ -40,7 +40,7 @@ dependencies:
   - pytest>=8.2
   - python-calamine>=0.6
   - pyyaml>=6.0
-  - ruff>=0.9
+  - ruff>=0.14,<0.18
   - scikit-learn>=1.6
   - scipy>=1.16
   - seaborn>=0.13
