@@ -232,3 +232,28 @@ def test_a_wide_table_gives_the_same_fits_on_worker_processes():
 def test_one_heavy_weight_makes_no_spike():
     density = fit(Z, weights=np.where(np.arange(500) == Z.argmax(), 15, 1))
     assert density.pdf(np.linspace(2, 5, 1000)).max() < 0.08
+
+
+def test_weights_in_another_order_are_refused():
+    table = pd.DataFrame({"a": Z, "w": np.exp(Z)})
+    shuffled = table.sort_values("a")
+    with pytest.raises(ValueError, match="different indexes"):
+        fit(shuffled.a, weights=table.w)
+    with pytest.raises(ValueError, match="column 'a' and weights have different indexes"):
+        us.density.fit_columns(shuffled, weights=table.w)
+    for weights in (shuffled.w, shuffled.w.tolist()):
+        assert fit(shuffled.a, weights=weights).icdf(0.5) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("estimator", [fit, us.density.nmem])
+def test_single_precision_points_may_lie_on_the_supports_ends(estimator):
+    x = np.linspace(0.7, 1.1, 200).astype(np.float32)
+    assert float(x[0]) < 0.7 < 1.1 < float(x[-1])
+    assert np.isfinite(estimator(x, support=(0.7, 1.1)).logpdf(x)).all()
+    with pytest.raises(ValueError, match="outside the support"):
+        estimator(x, support=(0.7, 1.0999998))
+
+
+def test_the_repr_tells_quartiles_apart_at_an_offset():
+    quartiles = repr(fit(Z + 1e6)).split("quartiles ")[1].split(", ")
+    np.testing.assert_allclose(np.array(quartiles, float) - 1e6, [-0.7, 0, 0.65], atol=0.1)

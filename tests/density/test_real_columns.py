@@ -135,3 +135,44 @@ def test_many_modes_are_followed():
 def test_a_value_off_a_coarse_scale_makes_no_dip():
     scores = (10 * np.exp(np.log(sample(20_000)).round(1))).round()
     assert modes(fit(np.append(scores, 101) / 10)) == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_floor_or_cap_among_heaps_keeps_its_mass(sign):
+    area = sign * us.datasets.ames().total_bsmt_sf.dropna()
+    assert np.diff(fit(area).cdf([-0.5, 0.5])) == pytest.approx((area == 0).mean(), rel=0.03)
+
+
+def test_a_heap_at_an_end_is_still_no_atom():
+    x = np.random.default_rng(0).exponential(20, 20_000)
+    assert fit(np.where(third(x), 5 * (x / 5).round(), x.round())).atoms == ()
+
+
+def test_an_overshooting_spline_does_not_swell_the_band():
+    density, years = fit(us.datasets.ames().year_built), np.arange(1950, 2005)
+    assert np.median(np.ptp(density.band(years), axis=0) / density.pdf(years)) < 1
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_arithmetic_does_not_split_a_few_values(count):
+    x = np.random.default_rng(0).integers(1, count + 1, 1000) / 10
+    at = np.arange(0.07, count / 10, 0.05)
+    np.testing.assert_allclose(fit(np.diff(x.cumsum(), prepend=0)).pdf(at), fit(x).pdf(at), 1e-3)
+
+
+@pytest.mark.parametrize("offset", [1.7e9, 1.7e15])
+def test_a_sentinel_does_not_merge_tied_timestamps(offset):
+    assert fit(np.append(offset + 1000 * sample(500).round(), 0)).step == pytest.approx(1000)
+
+
+def test_the_commonest_count_is_not_spread_with_the_heaps_in_its_tail():
+    tail = np.random.default_rng(0).exponential(30, 3000)
+    tail = np.where(third(tail), 5 * np.ceil(tail / 5), np.ceil(tail))
+    x = np.append(np.repeat(np.arange(5), [1400, 750, 400, 200, 100]), tail)
+    assert fit(x).cdf(0.5) == pytest.approx(np.mean(x == 0), abs=0.015)
+
+
+def test_an_extreme_atom_beside_another_is_found():
+    density = fit(np.append(12 + sample(300).round(2), [8] * 200 + [10] * 200))
+    assert [value for value, _ in density.atoms] == [8, 10]
+    assert density.cdf([7.99, 8.01]) == pytest.approx([0, 2 / 7], abs=0.002)

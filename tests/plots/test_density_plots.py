@@ -57,3 +57,13 @@ def test_awkward_samples_can_be_drawn(x):
     ax = us.density.fit(x).plot(plt.figure().add_axes((0.1, 0.1, 0.8, 0.8)))
     assert ax.get_xlim()[0] < np.median(x) < ax.get_xlim()[1]
     assert png(ax, 30)
+
+
+def test_the_labels_of_neighbouring_atoms_do_not_overprint():
+    ax = us.density.fit(np.append(Z, [0.0] * 300 + [0.02] * 100 + [2.0] * 50)).plot()
+    assert [text.get_text() for text in ax.texts] == ["35.3%", "5.9%"]
+
+
+def test_poles_do_not_flatten_the_middle():
+    density = us.density.fit(np.random.default_rng(0).beta(0.3, 0.3, 500))
+    assert density.pdf(0.5) > density.plot().get_ylim()[1] / 25

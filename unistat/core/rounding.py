@@ -12,6 +12,7 @@ _AGREEMENT = 0.9  # leaves room for a few values off the lattice, such as impute
 _TRIED = 24
 _SLACK = 0.1
 _CLUSTER = 1000.0
+_BLUR = 2.0**-36
 
 
 def rounding_step(sorted_values: FloatArray) -> float:
@@ -43,6 +44,13 @@ def rounding_step(sorted_values: FloatArray) -> float:
         for first in jumps[jumps <= len(gaps) - 4][-1:]:
             blurred = gaps[first - 1] <= noise[first - 1] or tied >= 8
             error = noise[first:] + 2 * gaps[first - 1]
+            if blurred and (step := _common_divisor(gaps[first:], error, coarse=False)):
+                return step
+        # Fewer wide gaps will do among many ties, if each cluster is a single number to 11 digits.
+        for first in jumps[-1:] if 2 * count < len(rises) and count <= _PROBES else ():
+            width, tops = gaps[:first].sum(), high[order[:first]]
+            blurred = width <= _BLUR * np.abs(tops).max() and gaps[0] < 1  # whole numbers are exact
+            error = noise[first:] + width
             if blurred and (step := _common_divisor(gaps[first:], error, coarse=False)):
                 return step
         if len(gaps) < (1 if count < len(rises) else 3):

@@ -14,6 +14,7 @@ from unistat.density.grid import Grid, Placed
 from unistat.density.parts import log_bump
 
 _MOST = 12
+_OVERSHOOT = 0.2  # deviance for each point: the price of losing a tenth of the mass
 _RESERVE = 0.15  # points' worth of mass in a broad floor, which keeps every log density finite
 
 
@@ -31,11 +32,10 @@ def average(cells: Cells, candidates: list[Candidate]) -> tuple[Curve, list[tupl
     roots, doubts = np.sqrt(scaled), np.sqrt(weights)
     variance = np.tensordot(doubts / doubts.sum(), (np.sqrt(stack) - roots) ** 2, 1)
     variance += _own_variance(grid, placed[0])
-    if spline := next((each for each in ranked if isinstance(each, Spline)), None):
+    if free := _best_spline(grid, ranked):
         # A simple model that wins is sure of itself. A spline shows what the data leave open,
         # unless it plainly cannot follow them, as across many jumps.
-        free = grid.place(spline)
-        misfit = max(spline.deviance - placed[0].candidate.deviance - 20, 0)
+        misfit = max(free.candidate.deviance - placed[0].candidate.deviance - 20, 0)
         wide = _own_variance(grid, free) + (np.sqrt(free.scaled) - roots) ** 2
         variance = np.fmax(variance, 1.3 * wide * math.exp(-misfit / 30))
     variance *= costs.inflation(cells.n)
@@ -67,6 +67,16 @@ def _leaders(grid: Grid, ranked: list[Candidate], temperature: float) -> list[Pl
             placed.append(new)
             best = min(best, new.criterion)
     return sorted(placed, key=lambda each: each.criterion)
+
+
+def _best_spline(grid: Grid, ranked: list[Candidate]) -> Placed | None:
+    """The best of those that do not shoot up between the cells' middles, where no fit looks."""
+    for candidate in ranked:
+        if isinstance(candidate, Spline):
+            placed = grid.place(candidate)
+            if placed.criterion < candidate.criterion + 20 + _OVERSHOOT * grid.cells.n:
+                return placed
+    return None
 
 
 def _own_variance(grid: Grid, placed: Placed) -> FloatArray:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from unistat.core.checks import as_floats
 from unistat.core.workers import count_workers, thread_map
 from unistat.density.estimator import fit_named
-from unistat.density.inputs import Support, as_support
+from unistat.density.inputs import Support, as_support, require_same_rows
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -50,6 +50,8 @@ def fit_columns(
     if unknown := [name for name in supports if name not in names]:
         raise ValueError(f"support names {unknown[0]!r}, which is no column of the table")
     jobs = [(name, column, as_support(supports.get(name))) for name, column in pairs]
+    for name, column in pairs:
+        require_same_rows(column, f"column {name!r}", weights)
     masses = None if weights is None else as_floats(weights, "weights")
     fit_one, count = (
         partial(_fit_column, weights=masses, nan_policy=nan_policy),

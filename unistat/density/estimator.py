@@ -10,7 +10,7 @@ from unistat.core.checks import label
 from unistat.core.density import digest
 from unistat.core.rounding import rounding_step
 from unistat.density.assembly import Assembly
-from unistat.density.inputs import Support, as_support, require_inside, sorted_copies
+from unistat.density.inputs import Support, as_support, enclosing, sorted_copies
 from unistat.density.model import AveragedDensity
 from unistat.density.sample import Sample
 
@@ -70,7 +70,7 @@ def fit_named(
     low, high = float(values[0]), float(values[-1])
     if low == high:
         raise ValueError(f"{name} is constant (every value is {low:g}), so it has no density")
-    require_inside(values, support, name)
+    support = enclosing(values, support, name)
     fingerprint = digest(values) if masses is None else None
     largest = max(-low, high)
     unit = 2.0**100 if largest > 1e280 else 2.0**-500 if largest < 1e-150 else 1.0

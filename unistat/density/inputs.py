@@ -31,13 +31,41 @@ def as_support(support: Any) -> tuple[float, float]:
     return low, high
 
 
-def require_inside(ordered: FloatArray, support: tuple[float, float], name: str) -> None:
-    """Refuse a sorted sample that leaves its support."""
+def enclosing(ordered: FloatArray, support: tuple[float, float], name: str) -> tuple[float, float]:
+    """The support of a sorted sample, which is refused if it leaves it.
+
+    An end moves out to an extreme that is the same number in single precision.
+    """
+    low, high = support
+    first, last = float(ordered[0]), float(ordered[-1])
+    support = (
+        first if first < low and _is_single(first, low) else low,
+        last if last > high and _is_single(last, high) else high,
+    )
     if ordered[0] < support[0] or ordered[-1] > support[1]:
         count = np.count_nonzero((ordered < support[0]) | (ordered > support[1]))
         raise ValueError(
             f"{name} has {count} value(s) outside the support [{support[0]:g}, {support[1]:g}]: "
             f"its values run from {ordered[0]} to {ordered[-1]}"
+        )
+    return support
+
+
+def _is_single(value: float, end: float) -> bool:
+    return 1e-37 < abs(end) < 1e38 and value == float(np.float32(end))
+
+
+def require_same_rows(x: Any, name: str, weights: Any) -> None:
+    """Refuse pandas weights whose labels pair them with x otherwise than their positions do."""
+    rows, others = (getattr(each, "index", None) for each in (x, weights))
+    if rows is None or others is None or not (hasattr(rows, "isin") and hasattr(others, "isin")):
+        return
+    if len(rows) != len(others) or rows.equals(others):
+        return
+    if rows.to_flat_index().isin(others.to_flat_index()).any():
+        raise ValueError(
+            f"{name} and weights have different indexes, so it is unclear which rows belong "
+            "together; use .align() to pair them by label, or .array to pair them by position"
         )
 
 
@@ -53,6 +81,7 @@ def sorted_copies(
         values = values if converted else values.copy()
         values.sort()
         return values, None
+    require_same_rows(x, name, weights)
     values, masses = np.atleast_1d(as_floats(x, name), as_floats(weights, "weights"))
     rows = complete_rows({name: _missing(values), "weights": _missing(masses)}, nan_policy)
     if rows is not None:

@@ -147,8 +147,10 @@ class AveragedDensity(Density):
             facts.append(f"rounded to {self.step:.3g}")
         if self.atoms:
             heaviest = sorted(self.atoms, key=lambda atom: -atom[1])[:3]
-            listed = ", ".join(f"{mass:.1%} at {value:g}" for value, mass in heaviest)
+            listed = ", ".join(f"{mass:.1%} at {value:.10g}" for value, mass in heaviest)
             facts.append(f"{len(self.atoms)} atom(s): {listed}")
-        low, median, high = self.icdf([0.25, 0.5, 0.75])
-        facts.append(f"quartiles {low:.4g}, {median:.4g}, {high:.4g}")
+        quartiles = self.icdf([0.25, 0.5, 0.75]).tolist()
+        size, spread = abs(quartiles[1]), quartiles[2] / 2 - quartiles[0] / 2
+        digits = min(3 + int(math.log10(size / spread)), 16) if size > 100 * spread > 0 else 4
+        facts.append("quartiles " + ", ".join(f"{value:.{digits}g}" for value in quartiles))
         return f"Density of {self.labels[0]}: {'; '.join(facts)}"

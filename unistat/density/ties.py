@@ -28,7 +28,9 @@ def split_atoms(sample: Sample) -> tuple[list[Atom], Sample]:
     surplus is spread back over the values between them.
     """
     values, surplus, towering = _peaks(sample)
-    moves, stays = _unheap(values, surplus, towering, len(sample))
+    bounds = _are_bounds(sample, values, surplus)
+    moves, stays = _unheap(values, np.where(bounds, 0, surplus), towering, len(sample))
+    stays = np.where(bounds & towering, surplus, stays)
     if not moves and not stays.any():
         return [], sample
     x, weights = sample.values, sample.weights
@@ -83,10 +85,13 @@ def _peaks(sample: Sample) -> tuple[FloatArray, IntArray, BoolArray]:
     lag = 4 if len(x) <= _PROBES else 1
     values = np.unique(probes[lag:][probes[lag:] == probes[:-lag]])
     start, stop = sample.run_of(values)
-    nearest = sample.around(values, 1)[0][:, 0]
+    nearest, second = sample.around(values, 2)[0].swapaxes(0, 1)
     count, beside = stop - start, nearest.max(axis=0)
     # Two atoms may be next to each other, so one low neighbour is enough if it is very low.
     lower = np.where(nearest.min(axis=0) > 0, nearest.min(axis=0), beside)
+    # An extreme whose only neighbour is an atom is compared with the value past that.
+    past = second.max(axis=0)
+    lower = np.where((nearest.min(axis=0) == 0) & (past > 0) & (beside > 30 * past), past, lower)
     peak = (count - beside > np.sqrt(15 * beside)) | (count > 30 * lower)
     values, count, beside = values[peak], count[peak], beside[peak]
     # Among thousands of values a few stand out by chance, and would break a row of true heaps.
@@ -122,6 +127,15 @@ def _peaks(sample: Sample) -> tuple[FloatArray, IntArray, BoolArray]:
     else:
         fill = nearest.mean(axis=0) * (nearest.min(axis=0) > 1)
     return values, np.maximum(count - np.floor(fill + 1e-3).astype(np.int64), 0), towering
+
+
+def _are_bounds(sample: Sample, values: FloatArray, surplus: IntArray) -> BoolArray:
+    """Which peaks are no heaps: extremes that dwarf the next two, as a floor or a cap does."""
+    bounds = np.zeros(len(values), bool)
+    for end, inward in ((0, surplus[1:3]), (-1, surplus[-3:-1])):
+        if len(inward) and values[end] == sample.values[end]:
+            bounds[end] = surplus[end] > max(2.5 * inward.max(), 0.005 * len(sample), 15)
+    return bounds
 
 
 def _unheap(

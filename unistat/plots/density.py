@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _LEVELS = np.linspace(0.002, 0.998, 499)
 _HEAVY = 20.0  # the ratio of the shown range to the interquartile range that calls for log axes
 _MOST_LABELS = 4
+_LABEL_ROOM = 36.0  # points between the middles of two atoms' labels
 Limits = tuple[float, float, float, float]
 
 
@@ -130,25 +131,29 @@ def estimate(
     rest = ~_in_spikes(density, x, atoms)
     shown = (heights if band is None else np.minimum(band.upper, 1.6 * heights[rest].max()))[rest]
     _frame(ax, view, density.pdf(quantiles), shown, before)
-    for value, mass in sorted(density.atoms, key=lambda atom: -atom[1])[:_MOST_LABELS]:
-        if view.low <= value <= view.high:
-            if view.scale is None:  # a common factor above the axis would be in the label's way
-                ax.yaxis.set_major_formatter("{x:.3g}")
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            ax.annotate(
-                f"{mass:.1%}",
-                (value, 1),
-                (0, 2),
-                ha="center",
-                fontsize="small",
-                color=color,
-                **place,
-            )
+    _label_atoms(density, ax, view, color)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small", frameon=False, handlelength=1.2)
     if check:
         _check(density, ax, color)
     return ax
+
+
+def _label_atoms(density: AveragedDensity, ax: Any, view: _View, color: Any) -> None:
+    """Write the heaviest atoms' masses above the axes, as far as there is room."""
+    taken: list[float] = []
+    for value, mass in sorted(density.atoms, key=lambda atom: -atom[1])[:_MOST_LABELS]:
+        if not view.low <= value <= view.high:
+            continue
+        at = ax.transData.transform((value, ax.get_ylim()[1]))[0] * 72 / ax.figure.dpi
+        if any(abs(at - other) < _LABEL_ROOM for other in taken):
+            continue
+        taken.append(at)
+        if view.scale is None:  # a common factor above the axis would be in the label's way
+            ax.yaxis.set_major_formatter("{x:.3g}")
+        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        text = f"{mass:.1%}" if mass >= 0.001 else "<0.1%"
+        ax.annotate(text, (value, 1), (0, 2), ha="center", fontsize="small", color=color, **place)
 
 
 def _bulk(density: AveragedDensity, atoms: FloatArray) -> FloatArray:
@@ -178,7 +183,9 @@ def _frame(
 ) -> None:
     """Widen the limits `before`, but not so that a pole or a spike flattens the rest."""
     if view.scale is None and ax.get_yscale() == "linear":
-        bottom, top = 0.0, 1.06 * min(shown.max(), 3 * np.quantile(typical, 0.85))
+        middle, tall = np.quantile(typical, [0.5, 0.85])
+        pole = typical.max() > 20 * tall
+        bottom, top = 0.0, 1.06 * min(shown.max(), 3 * tall, 6 * middle if pole else np.inf)
     else:
         ax.set_yscale("log")
         bottom, top = typical[typical > 0].min() / 5, 5 * typical.max()

@@ -12,7 +12,7 @@ import numpy as np
 
 from unistat.core.checks import as_choice, as_count, as_sample, label
 from unistat.core.density import Density, digest
-from unistat.density.inputs import as_support, require_inside
+from unistat.density.inputs import as_support, enclosing
 from unistat.density.maxent import grid, series
 from unistat.density.maxent.search import MINIMUM, Goal, Search
 
@@ -159,8 +159,7 @@ def nmem(
     if ordered[0] == ordered[-1]:
         raise ValueError(f"x is constant at {ordered[0]}, so it has no density")
     bounds = as_support(support)
-    require_inside(ordered, bounds, "x")
-    low, high = grid.interval(ordered, bounds, outlier_factor)
+    low, high = grid.interval(ordered, enclosing(ordered, bounds, "x"), outlier_factor)
     if not 1e-300 < high - low < math.inf:
         raise ValueError(f"x spans {low} to {high}, which floats cannot measure; rescale it")
     kept = ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, side="right")]
