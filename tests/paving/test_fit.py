@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 import unistat as us
 from unistat.datasets.targets import Gaussian, Rosenbrock, l1_error
 from unistat.paving import fit
-from unistat.paving.smooth import normals
+from unistat.paving.smooth import ensemble, normals
 from unistat.paving.smooth.averaged import leaf_order
 
 
@@ -134,6 +134,13 @@ def test_awkward_samples_give_a_density(case):
     assert sum(p.normals.weight.sum() for p in model.parts) + model.background == pytest.approx(1)
     levels = model.rosenblatt(model.sample(400, 0))
     assert stats.kstest(levels[:, -1], "uniform").pvalue > 1e-4
+
+
+def test_a_fit_in_which_no_paving_has_weight_is_the_background(monkeypatch):
+    monkeypatch.setattr(ensemble, "stack", lambda logs, sizes: np.eye(len(logs))[-1])
+    model = fit([0.0, 1.0, 2.0], 0)
+    assert repr(model) == "AveragedPavings(x; n = 3, the background alone)"
+    assert model.cdf(4.0) == pytest.approx(stats.t.cdf(2, 3))
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,73 @@ def test_equals_the_naive_tree_in_memory_in_chunks_and_as_a_stream(case, monkeyp
     assert_same(stream, h)
 
 
+def among(rng, rows, n=12_000):
+    return rows[rng.integers(0, len(rows), n)]
+
+
+CROWDS = {
+    "rounded": ("_from_copies", lambda rng: (rng.normal(size=(12_000, 2)) / 6).round(1)),
+    "signed zeros": ("_from_copies", lambda rng: among(rng, np.array([0.0, -0.0, 0.3, 0.1 + 0.2]))),
+    "rare copies": (
+        "_from_copies",
+        lambda rng: np.r_[among(rng, rng.random((300, 3)) * 1e-9), [[1, 1, 1]]],
+    ),
+    "tails": ("_around_a_core", lambda rng: rng.standard_cauchy((12_000, 4)) ** 3),
+    "core at the top": (
+        "_around_a_core",
+        lambda rng: np.r_[-rng.exponential(size=(12_000, 2)).round(3), [[0, 0], [-1e15, -1e15]]],
+    ),
+    "core of equal points": (
+        "_around_a_core",
+        lambda rng: rng.normal(size=(12_000, 2)) * (rng.random((12_000, 1)) < 0.08),
+    ),
+}
+
+
+@pytest.mark.parametrize("max_depth", [None, 40])
+@pytest.mark.parametrize("case", CROWDS)
+def test_the_short_cuts_for_crowded_points_give_the_naive_tree(case, max_depth, monkeypatch):
+    route, draw = CROWDS[case]
+    points, real, calls = draw(np.random.default_rng(0)), getattr(splitting, route), []
+    monkeypatch.setattr(splitting, "_WORTH_A_PILOT", 4096)
+    monkeypatch.setattr(splitting, route, lambda *args: calls.append(1) or real(*args))
+    h = histogram(points, 150, max_depth=max_depth)
+    assert calls
+    assert_naive(h, points, 150, max_depth)
+    assert h.fitted_to(points)
+
+
+def test_one_number_can_be_inserted_on_a_line():
+    h = histogram([], 1, (0, 1))
+    for value in np.array([0.2, 0.7]):
+        h.insert(value)
+    assert_same(h, histogram([0.2, 0.7], 1, (0, 1)))
+
+
+def test_columns_of_other_names_are_refused_in_inserts_and_chunks():
+    frame = pd.DataFrame(np.random.default_rng(0).random((20, 2)), columns=["a", "b"])
+    other, h = frame.set_axis(["b", "c"], axis=1), histogram(frame, 5, SQUARE)
+    for call in (lambda: h.insert(other), lambda: histogram([frame, other], 5)):
+        with pytest.raises(ValueError, match="rename them"):
+            call()
+    h.insert(pd.DataFrame(frame.to_numpy()))
+    assert h.n == 40
+
+
+@pytest.mark.parametrize("estimator", [histogram, us.paving.fit])
+def test_variables_given_as_rows_are_refused_with_the_way_out(estimator):
+    with pytest.raises(ValueError, match="column_stack"):
+        estimator(list(np.random.default_rng(0).random((2, 20_000))))
+
+
+def test_queries_hold_on_the_narrowest_leaves():
+    points = np.array([[0, 0], [1, 1], [2, 2], [4, 4]]) * 5e-324
+    h = histogram(points, 1)
+    assert h.probability(h.box) == 1
+    np.testing.assert_array_equal(h.rosenblatt(points[[0, 3]]), [[0, 0], [1, 1]])
+    assert h.marginal(0).cdf(points[1, 0]) == 0.25
+
+
 grid_points = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), min_size=1, max_size=40)
 
 

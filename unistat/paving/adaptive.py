@@ -169,7 +169,7 @@ class AdaptiveHistogram(Histogram):
         """
         array = as_floats(points, "points")
         names = column_names(points)
-        if array.ndim < 2 and self.dim > 1:  # one point, whose coordinates a Series may name
+        if array.ndim < min(2, self.dim):  # one point, whose coordinates a Series may name
             array = array.reshape(-1, array.size or self.dim)
             names = tuple(map(str, points.keys())) if hasattr(points, "keys") else None
         array = as_points(array, "points", nan_policy=nan_policy, min_size=0)

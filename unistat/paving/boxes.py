@@ -11,6 +11,7 @@ from unistat.core.checks import as_floats
 from unistat.core.types import FloatArray, IntArray
 
 _SMALLEST_EXPONENT = -1074
+_MAX_DIM = 10_000
 
 
 def as_box(box: Any, dim: int | None = None, *, finite: bool = True) -> FloatArray:
@@ -59,8 +60,18 @@ def for_kernels(points: FloatArray) -> FloatArray:
     return np.require(points, np.float64, ["C", "W"])
 
 
+def check_width(dim: int, limit: int) -> None:
+    """Refuse too many columns, which are most often points that were given the wrong way round."""
+    if dim > limit:
+        raise ValueError(
+            f"points has {dim:,} columns, and the limit is {limit:,}; each row is one point, so "
+            "for separate variables x and y pass np.column_stack([x, y])"
+        )
+
+
 def root_box(extent: FloatArray, box: Any, labels: Sequence[str]) -> FloatArray:
     """The root box for points whose `bounds` are `extent`: `box` if it holds them, or else that."""
+    check_width(len(extent), _MAX_DIM)
     low, high = extent.T
     if box is None:
         if (low > high).any():

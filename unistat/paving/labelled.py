@@ -37,4 +37,11 @@ def in_order(
         raise ValueError(f"points must have {len(labels)} column(s), but have {points.shape[1]}")
     if names and names != labels and sorted(names) == sorted(set(labels)):
         return points[:, [names.index(label) for label in labels]]
+    if names and names != labels and labels != axis_labels(None, len(labels)):
+        unnamed = names == tuple(map(str, range(len(names))))
+        if not unnamed and len(names) > 1:
+            raise ValueError(
+                f"points has the columns {names!r:.200}, but the axes are {labels!r:.200}; "
+                "rename them, or pass an array to go by position"
+            )
     return points

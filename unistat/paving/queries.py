@@ -11,7 +11,8 @@ from unistat.paving.trees import Tree
 def position(values: FloatArray, sides: FloatArray) -> FloatArray:
     """The share of each (low, high) side that lies below its value."""
     low, high = sides[..., 0], sides[..., 1]
-    return (0.5 * np.clip(values, low, high) - 0.5 * low) / (0.5 * high - 0.5 * low)
+    unit = np.where(np.maximum(-low, high) > 1, 0.5, 1.0)  # neither overflow nor underflow
+    return (unit * np.clip(values, low, high) - unit * low) / (unit * high - unit * low)
 
 
 def between(shares: FloatArray, sides: FloatArray) -> FloatArray:
@@ -118,6 +119,8 @@ def _along_last_axis(
             top -= 1
             value = min(max(points[row, last], low), high)
             total += weight * count[node]
-            below += weight * count[node] * ((0.5 * value - 0.5 * low) / (0.5 * high - 0.5 * low))
+            unit = 0.5 if max(-low, high) > 1 else 1.0
+            share = (unit * value - unit * low) / (unit * high - unit * low)
+            below += weight * count[node] * share
         if total > 0:
             levels[row] = below / total

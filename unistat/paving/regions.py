@@ -37,10 +37,8 @@ class Region:
         return self.histogram.logpdf(x) >= self.log_threshold
 
     def __repr__(self) -> str:
-        return (
-            f"Region({len(self.boxes):,} leaves, probability {self.probability:.4g}, "
-            f"volume {self.volume:.4g})"
-        )
+        leaves = "1 leaf" if len(self.boxes) == 1 else f"{len(self.boxes):,} leaves"
+        return f"Region({leaves}, probability {self.probability:.4g}, volume {self.volume:.4g})"
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Fill the region's boxes, in up to three dimensions. `style` goes to matplotlib."""

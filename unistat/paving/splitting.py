@@ -11,12 +11,14 @@ from numba import njit
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.boxes import midpoint
+from unistat.paving.crowds import distinct, gather, path_to_core
 from unistat.paving.keys import Coder, rank_keys, split_keys
 from unistat.paving.trees import Tree
 
 _WORTH_SORTING = 4096
 _WORTH_A_PILOT = 1 << 17
 _PILOT_STRIDE = 67
+_SHORT_KEY = 31
 _MAX_SORTS = 40
 
 
@@ -32,12 +34,19 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
     key_type: type = np.int64
     if n >= _WORTH_A_PILOT:
         # Short keys sort twice as fast. They suffice if few points of a pilot crowd under one.
-        short, pilot = Coder(root.box, root.axes[:31]), np.empty(n // _PILOT_STRIDE, np.int32)
-        short.encode(points[::_PILOT_STRIDE][: len(pilot)].copy(), pilot)
+        pilot = np.empty(n // _PILOT_STRIDE, np.int64)
+        coder.encode(points[::_PILOT_STRIDE][: len(pilot)].copy(), pilot)
         pilot.sort()
+        short = pilot >> max(0, coder.levels - _SHORT_KEY)
         lag = min(max(1, max_count // _PILOT_STRIDE // 2), len(pilot) - 1)
-        if np.mean(pilot[lag:] == pilot[:-lag]) < 0.01:
-            coder, key_type = short, np.int32
+        if np.mean(short[lag:] == short[:-lag]) < 0.01:
+            coder, key_type = Coder(root.box, root.axes[:_SHORT_KEY]), np.int32
+        elif found := distinct(points):
+            return _from_copies(root, *found, max_count)
+        elif np.mean(pilot[lag:] == pilot[:-lag]) > 0.05:  # long keys would not suffice either
+            path = path_to_core(root, pilot, coder.levels)
+            if path and (tree := _around_a_core(*path, points, max_count, sorts - 1)):
+                return tree
     keys: IntArray = np.empty(n, key_type)
     coder.encode(points, keys)
     keys.sort()
@@ -65,6 +74,29 @@ def partition(root: Tree, points: FloatArray, max_count: int) -> Tree:
     nodes = _partition(points, root.box[None].copy(), zero, zero, end, root.axes, max_count)
     depth, count = np.concatenate([zero, nodes[:, 1]]), np.concatenate([end, nodes[:, 2]])
     return Tree(root.box, root.axes, depth, count.astype(float))
+
+
+def _from_copies(root: Tree, rows: FloatArray, copies: FloatArray, max_count: int) -> Tree:
+    """Split the different points more finely than needed, and merge back by their true counts."""
+    tree = grow(root, rows.copy(), max(1, int(max_count // copies.max())))
+    count = tree.subtotals(np.bincount(tree.locate(rows), copies, len(tree.depth)).astype(float))
+    return replace(tree, count=count).keep_splits(count > max_count)
+
+
+def _around_a_core(
+    path: Tree, core: int, points: FloatArray, max_count: int, sorts: int
+) -> Tree | None:
+    """Go on from the splits that lead to a core, or give None if the core does not force them."""
+    box = path.boxes(np.array([core]))[0]
+    box[box[:, 1] == path.box[:, 1], 1] = np.inf  # the root box is closed
+    size = gather(points, box)
+    if size <= max_count or all_equal(points[:size]):
+        return None
+    starts = size + group(points[size:], path.locate(points[size:]), len(path.depth))
+    count = np.diff(starts)
+    starts[core], count[core] = 0, size
+    tree = replace(path, count=path.subtotals(count))
+    return split_leaves(tree, tree.leaves, starts[tree.leaves], points, max_count, sorts)
 
 
 def _past_the_keys(

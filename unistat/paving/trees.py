@@ -198,11 +198,14 @@ class Tree:
 
     def graft(self, leaves: IntArray, depth: IntArray, count: FloatArray) -> Tree:
         """The tree with new nodes, each placed beneath its entry of `leaves`, in their order."""
-        return replace(
-            self,
-            depth=np.insert(self.depth, leaves + 1, depth),
-            count=np.insert(self.count, leaves + 1, count),
-        )
+        order = leaves.argsort(kind="stable") if (leaves[1:] < leaves[:-1]).any() else slice(None)
+        added = np.bincount(leaves, minlength=len(self.depth))
+        new = np.ones(len(added) + len(leaves), bool)
+        new[old := np.cumsum(added + 1) - added - 1] = False
+        tree = replace(self, depth=np.empty(len(new), np.int64), count=np.empty(len(new)))
+        tree.depth[old], tree.count[old] = self.depth, self.count
+        tree.depth[new], tree.count[new] = depth[order], count[order]
+        return tree
 
 
 @njit(cache=True, nogil=True)

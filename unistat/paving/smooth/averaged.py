@@ -117,7 +117,8 @@ class AveragedPavings(Density):
     def __repr__(self) -> str:
         axes = ", ".join(self.labels) if self.dim <= 4 else f"{self.dim} axes"
         size = f"{self.n_pavings} pavings with {self.n_leaves:,} leaves"
-        return f"AveragedPavings({axes}; n = {self.n:,}, {size if self.n_leaves > 1 else '1 leaf'})"
+        size = {0: "the background alone", 1: "1 leaf"}.get(self.n_leaves, size)
+        return f"AveragedPavings({axes}; n = {self.n:,}, {size})"
 
     def _logpdf(self, x: FloatArray) -> FloatArray:
         points = x.reshape(-1, self.dim)

@@ -9,6 +9,7 @@ import numpy as np
 
 from unistat.core.checks import as_points, column_names
 from unistat.core.density import digest
+from unistat.paving.boxes import check_width
 from unistat.paving.labelled import axis_labels
 from unistat.paving.smooth import merging, normals, warps
 from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
@@ -44,8 +45,7 @@ def fit(points: ArrayLike, rng: Seed = None, *, nan_policy: NanPolicy = "raise")
     """
     sample = as_points(points, "points", nan_policy=nan_policy, min_size=2)
     n, dim = sample.shape
-    if dim > _MAX_DIM:
-        raise ValueError(f"points has {dim} columns, and fit takes at most {_MAX_DIM}")
+    check_width(dim, _MAX_DIM)
     labels, generator = axis_labels(column_names(points), dim), np.random.default_rng(rng)
     centre, scale, standard, atoms, groups = prepare(sample, labels, generator)
     rows = np.flatnonzero(~strays(standard))
@@ -60,7 +60,7 @@ def fit(points: ArrayLike, rng: Seed = None, *, nan_policy: NanPolicy = "raise")
 
     background = max(1 - weights.sum(), 0.1 / n)
     background += (1 - background) * (n - len(rows)) / n
-    parts, n_pavings = search.parts(weights * (1 - background) / weights.sum())
+    parts, n_pavings = search.parts(weights * (1 - background) / (weights.sum() or 1))
     return AveragedPavings(labels, centre, scale, parts, background, n, n_pavings, digest(sample))
 
 
