@@ -90,7 +90,7 @@ def run_trials(
     trials, seed = as_count(trials, "trials"), as_count(seed, "seed", minimum=0)
     workers = count_workers(workers)
     scheduler = scheduler or os.environ.get("UNISTAT_SCHEDULER")
-    name = name or getattr(getattr(function, "func", function), "__name__", "trials")
+    name = name or str(getattr(getattr(function, "func", function), "__name__", "trials"))
     grid = _expand(cases, MAX_TRIALS // trials)
     keep = cache and os.environ.get("UNISTAT_CACHE") != "off"
     root = _cache_folder(function) if keep else None

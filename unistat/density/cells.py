@@ -95,7 +95,7 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     n = 1 / (discount / n + share.max() ** 2 / _COARSE_LIMIT)
     lumpy = n < sample.effective_size / 1.3
     halved = sample.step / 2 * (low == x[0]), sample.step / 2 * (high == x[-1])
-    return Cells(edges, share, max(n, 4.0), support, share.max() > 0.02, lumpy, halved)
+    return Cells(edges, share, max(n, 4.0), support, bool(share.max() > 0.02), bool(lumpy), halved)
 
 
 def _absorb_odd_values(x: FloatArray, edges: FloatArray) -> FloatArray:

@@ -8,10 +8,10 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from unistat.core.checks import as_floats
+from unistat.core.checks import as_floats, require_paired
 from unistat.core.workers import count_workers, thread_map
 from unistat.density.estimator import fit_named
-from unistat.density.inputs import Support, as_support, require_same_rows
+from unistat.density.inputs import Support, as_support
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -51,7 +51,7 @@ def fit_columns(
         raise ValueError(f"support names {unknown[0]!r}, which is no column of the table")
     jobs = [(name, column, as_support(supports.get(name))) for name, column in pairs]
     for name, column in pairs:
-        require_same_rows(column, f"column {name!r}", weights)
+        require_paired({f"column {name!r}": column, "weights": weights})
     masses = None if weights is None else as_floats(weights, "weights")
     fit_one, count = (
         partial(_fit_column, weights=masses, nan_policy=nan_policy),

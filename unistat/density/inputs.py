@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unistat.core.checks import as_floats, as_sample, complete_rows
+from unistat.core.checks import as_floats, as_sample, complete_rows, require_paired
 from unistat.core.types import BoolArray, FloatArray, NanPolicy
 
 Support = tuple[float | None, float | None]
@@ -55,20 +55,6 @@ def _is_single(value: float, end: float) -> bool:
     return 1e-37 < abs(end) < 1e38 and value == float(np.float32(end))
 
 
-def require_same_rows(x: Any, name: str, weights: Any) -> None:
-    """Refuse pandas weights whose labels pair them with x otherwise than their positions do."""
-    rows, others = (getattr(each, "index", None) for each in (x, weights))
-    if rows is None or others is None or not (hasattr(rows, "isin") and hasattr(others, "isin")):
-        return
-    if len(rows) != len(others) or rows.equals(others):
-        return
-    if rows.to_flat_index().isin(others.to_flat_index()).any():
-        raise ValueError(
-            f"{name} and weights have different indexes, so it is unclear which rows belong "
-            "together; use .align() to pair them by label, or .array to pair them by position"
-        )
-
-
 def sorted_copies(
     x: Any, name: str, weights: Any, nan_policy: NanPolicy
 ) -> tuple[FloatArray, FloatArray | None]:
@@ -81,7 +67,7 @@ def sorted_copies(
         values = values if converted else values.copy()
         values.sort()
         return values, None
-    require_same_rows(x, name, weights)
+    require_paired({name: x, "weights": weights})
     values, masses = np.atleast_1d(as_floats(x, name), as_floats(weights, "weights"))
     rows = complete_rows({name: _missing(values), "weights": _missing(masses)}, nan_policy)
     if rows is not None:

@@ -33,7 +33,8 @@ class Cells:
             groups = np.cumsum(common) * common
         else:
             cuts = (1 - np.cos(np.linspace(0, np.pi, most + 1))) / 2
-            widths = np.diff(np.unique(np.searchsorted(mid_ranks(x.counts), cuts)))
+            places = np.unique(np.searchsorted(mid_ranks(x.counts), cuts))
+            widths = places[1:] - places[:-1]
             groups = np.repeat(np.arange(len(widths)), widths)
         return cls(groups, np.bincount(groups, x.counts) / x.n, x.unordered)
 

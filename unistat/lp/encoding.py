@@ -1,6 +1,5 @@
 """The one encoding of columns: whatever a column holds becomes sorted levels and integer codes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -68,32 +67,6 @@ def as_column(values: Any, name: str) -> Any:
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}")
     return array
-
-
-def require_paired(named: Mapping[str, Any]) -> None:
-    """Refuse pandas objects whose indexes say that their rows do not pair up by position.
-
-    Indexes that share no label say nothing, and one that lags the other is meant to.
-    """
-    indexes = [
-        (name, v.index) for name, v in named.items() if isinstance(v, pd.Series | pd.DataFrame)
-    ]
-    for name, b in indexes[1:]:
-        first, a = indexes[0]
-        if len(a) != len(b) or a.equals(b):
-            continue
-        a, b = a.to_flat_index(), b.to_flat_index()
-        if a.isin(b).any() and not _lags(a, b) and not _lags(b, a):
-            raise ValueError(
-                f"{first} and {name} have different indexes, so it is unclear which rows belong "
-                "together; use .align() to pair them by label, or .array to pair them by position"
-            )
-
-
-def _lags(a: pd.Index, b: pd.Index) -> bool:
-    """Whether b starts in the first half of a, and runs on past its end."""
-    starts = np.flatnonzero(a[1 : len(a) // 2 + 1].isin(b[:1])) + 1
-    return len(starts) > 0 and a[starts[0] :].equals(b[: -starts[0]]) and b[-1] != a[starts[0] - 1]
 
 
 def encode(values: Any, name: str) -> Column:

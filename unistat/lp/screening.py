@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unistat.core.checks import require_paired
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.core.workers import count_workers, progress_bar, thread_map
 from unistat.lp.blocks import measure_all
-from unistat.lp.encoding import Column, encode, require_paired
+from unistat.lp.encoding import Column, encode
 from unistat.lp.pairwise import LPINFOR, PVALUE, STATISTIC, Coded, N
 
 MAX_PAIRS = 100_000_000

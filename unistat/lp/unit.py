@@ -43,7 +43,7 @@ def logistic_fit(scores: FloatArray, hits: FloatArray, mass: FloatArray, n: int)
     def loss(theta: FloatArray) -> tuple[float, FloatArray]:
         odds = theta @ design
         value = mass @ np.logaddexp(0, odds) - hits @ odds + penalty @ theta**2 / 2
-        return value, design @ (mass * special.expit(odds) - hits) + penalty * theta
+        return float(value), design @ (mass * special.expit(odds) - hits) + penalty * theta
 
     found = optimize.minimize(loss, np.zeros(len(design)), jac=True, options={"gtol": 1e-9})
     return special.expit(found.x @ design)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from unistat.core.checks import as_count, as_probabilities, complete_rows
+from unistat.core.checks import as_count, as_probabilities, complete_rows, require_paired
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.scores import contrast_table, score_table
-from unistat.lp.encoding import Column, as_numbers, encode, from_numbers, require_paired
+from unistat.lp.encoding import Column, as_numbers, encode, from_numbers
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -138,7 +138,8 @@ def _largest_surprise(below: IntArray, cuts: FloatArray, other: float) -> float:
 def pooled_edges(pooled: FloatArray) -> IntArray:
     """Where to cut sorted values into cells, from 0 to their number, without splitting ties."""
     wanted = tail_dense(len(pooled) - 1, _MIDDLE_CELLS, _GROWTH)
-    start, stop = (np.searchsorted(pooled, pooled[wanted], side) for side in ("left", "right"))
+    start = np.searchsorted(pooled, pooled[wanted], "left")
+    stop = np.searchsorted(pooled, pooled[wanted], "right")
     return np.unique(
         np.r_[0, start[2 * wanted <= start + stop], stop[2 * wanted >= start + stop], len(pooled)]
     )

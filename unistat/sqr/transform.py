@@ -65,11 +65,11 @@ def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
         low, high = model.cell(values, grid)
         empty = high == low
         empty[empty] = _outside(values[empty], model)
-        coarse = model.discrete or len(x) * (high - low).max() > 0.5
+        coarse = model.discrete or len(x) * float((high - low).max()) > 0.5
     else:
         low, high = _continuous_cells(values, counts, model)
         empty = _outside(values, model)
-        coarse = len(values) > 1 and np.mean(counts > 1) > 0.1
+        coarse = len(values) > 1 and float(np.mean(counts > 1)) > 0.1
     if len(values) == len(x):
         r = (low + high) / 2
     else:
