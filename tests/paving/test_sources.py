@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import unistat as us
-from unistat.paving import massive
+from unistat.paving import massive, sources
 
 POINTS = (np.random.default_rng(0).standard_t(3, (6000, 3)) * 256).round().astype(np.float32)
 
@@ -82,3 +82,11 @@ def test_a_filtered_dask_array_of_unknown_length():
     array = SOURCES["dask"](None)
     h = us.paving.histogram(array[array[:, 0] > 0], 40)
     assert h.paving == us.paving.histogram(POINTS[POINTS[:, 0] > 0], 40).paving
+
+
+def test_small_dask_blocks_are_computed_several_at_a_time(monkeypatch):
+    monkeypatch.setattr(sources, "_CHUNK_VALUES", 7500)
+    array = pytest.importorskip("dask.array").from_array(POINTS, chunks=(100, 2))
+    chunks = list(sources.reader(array)())
+    assert [len(chunk) for chunk in chunks] == [2500, 2500, 1000]
+    np.testing.assert_array_equal(np.concatenate(chunks), POINTS)

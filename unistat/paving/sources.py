@@ -1,5 +1,6 @@
 """Points that are read a chunk at a time, as often as needed."""
 
+import math
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -21,8 +22,7 @@ Reader = Callable[[], Iterable[Any]]
 def reader(points: Any) -> Reader | None:
     """A function that yields the chunks of `points`, or None for points that are in memory."""
     if type(points).__module__.partition(".")[0] == "dask" and hasattr(points, "blocks"):
-        rows = points.rechunk(dict.fromkeys(range(1, points.ndim), -1))
-        return lambda: (rows.blocks[i].compute() for i in range(rows.numblocks[0]))
+        return lambda: _dask_chunks(points)
     if isinstance(points, np.memmap) and points.ndim:
         return lambda: _mapped_chunks(points)
     if callable(points):
@@ -36,6 +36,15 @@ def reader(points: Any) -> Reader | None:
         return (lambda: points) if points and getattr(points[0], "ndim", 0) == 2 else None
     in_memory = hasattr(points, "__array__") or isinstance(points, dict | set)
     return (lambda: points) if isinstance(points, Iterable) and not in_memory else None
+
+
+def _dask_chunks(points: Any) -> Iterator[np.ndarray]:
+    rows = points.rechunk(dict.fromkeys(range(1, points.ndim), -1))
+    # Each computation pays for the size of the whole graph, so small blocks go several at a time.
+    values = np.max(rows.chunks[0]) * math.prod(rows.shape[1:])  # NaN if the sizes are unknown
+    step = int(_CHUNK_VALUES // values) if 0 < values <= _CHUNK_VALUES else 1
+    for start in range(0, rows.numblocks[0], step):
+        yield rows.blocks[start : start + step].compute()
 
 
 def _mapped_chunks(points: np.memmap) -> Iterator[np.ndarray]:
