@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -59,6 +60,15 @@ def test_a_file_of_format_1_opens(kind):
     expected = json.loads((SAVED / "logpdf.json").read_text())[kind]
     density = us.load(SAVED / f"{kind}.v1")
     np.testing.assert_allclose(density.logpdf(expected["x"]), expected["logpdf"], rtol=1e-9)
+
+
+def test_labelled_points_are_matched_by_name():
+    frame = pd.DataFrame({"a": X, "b": Y})
+    density = us.paving.histogram(frame, 20)
+    np.testing.assert_array_equal(density.pdf(frame[["b", "a"]]), density.pdf(POINTS))
+    assert density.pdf(frame.loc[0, ["b", "a"]]) == density.pdf(POINTS[0])
+    with pytest.raises(ValueError, match="has the columns"):
+        density.pdf(frame.set_axis(["b", "c"], axis=1))
 
 
 def test_damage_anywhere_is_refused_by_name_or_harmless(tmp_path):

@@ -111,7 +111,7 @@ class Density(ABC):
         if self.dim != 1:
             raise ValueError(f"{method} needs a density in one dimension; this has {self.dim}")
 
-    def _query(self, x: ArrayLike) -> tuple[FloatArray, tuple[int, ...]]:
+    def _query(self, x: Any) -> tuple[FloatArray, tuple[int, ...]]:
         """Checked points, and the shape that one value for each should take."""
         points = as_floats(x, "x")
         if np.isnan(points).any():
@@ -121,8 +121,11 @@ class Density(ABC):
             return points.ravel(), points.shape[:1] if one_column else points.shape
         if points.shape[-1:] != (self.dim,):
             raise ValueError(f"x must have shape (n, {self.dim}), but has shape {points.shape}")
-        names = column_names(x)
-        if names and names != self.labels and sorted(names) == sorted(set(self.labels)):
+        is_row = points.ndim == 1 and hasattr(x, "iloc")
+        names = tuple(map(str, x.keys())) if is_row else column_names(x) or ()
+        if names != self.labels and set(names) & set(self.labels):
+            if sorted(names) != sorted(set(self.labels)):
+                raise ValueError(f"x has the columns {names}, but this density has {self.labels}")
             points = points[..., [names.index(name) for name in self.labels]]
         return points.reshape(-1, self.dim), points.shape[:-1]
 

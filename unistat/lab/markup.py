@@ -35,6 +35,8 @@ def _mathml(latex: str, options: Mapping[str, Any]) -> str:
         return f'<code class="bad-math">{escape(latex)}</code>'
     # The converter leaves \text{a < b} unescaped, and spaces \mathrm{LP} out letter by letter.
     mathml = re.sub(r"(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
+    mathml = re.sub(r"<mo[^>]*>(\||&#x0007C;|&#x0002F;)</mo>", r"<mi>\1</mi>", mathml)  # no gaps
+    mathml = re.sub(r"<mi>(log|exp|sin|cos)</mi>(?=<m(?:i|sub))", r"<mi>\1&#x2009;</mi>", mathml)
     upright = '<mi mathvariant="normal">'
     return re.sub(
         f"(?:{upright}[A-Za-z]</mi>)+", lambda m: m[0].replace(f"</mi>{upright}", ""), mathml

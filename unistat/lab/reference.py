@@ -52,9 +52,8 @@ def _members(kind: type, owner: str) -> list[str]:
         is_method = inspect.isfunction(member) and is_ours
         if name[0] != "_" and (is_method or isinstance(member, property | cached_property)):
             call = f"{owner}.{name}{_signature(member) if is_method else ''}"
-            text = " ".join(
-                _markdown(inspect.cleandoc(member.__doc__ or "").split("\n\n")[0]).split()
-            )
+            opening = inspect.cleandoc(member.__doc__ or "").split("\n\n")[0]
+            text = " ".join(_markdown(opening).split())
             lines.append(f"- `{call}` {text}".rstrip())
     return ["\n".join(lines) + "\n"] * bool(lines)
 

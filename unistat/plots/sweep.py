@@ -13,7 +13,7 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 from unistat.plots.style import COLORS, plain
 
 _MAX_FIGURES = 8
-_MAX_PANELS = 24
+_MAX_PANELS = 36
 
 
 def sweep_figures(results: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Figure, str]]:
@@ -69,9 +69,10 @@ def _draw(
     data = pd.DataFrame({"x": x, "y": table[measure].astype(float), "line": _labels(table, lines)})
     groups = list(data.groupby(_labels(table, panels), sort=False))
     shown = groups[:_MAX_PANELS]
-    columns = min(3, len(shown))
+    across = table[panels[-1]].nunique() if panels else 1  # so that a grid lines up
+    columns = across if across <= 6 else 4
     rows = math.ceil(len(shown) / columns)
-    size = (7, 4) if len(shown) == 1 else (3 * columns + 1, 2.2 * rows + 0.5)
+    size = (7, 4) if len(shown) == 1 else (max(2.3 * columns + 1, 7), 1.9 * rows + 0.8)
     figure = Figure(figsize=size, layout="constrained")
     names = list(data["line"].unique())
     colours = COLORS[: len(names)] if len(names) <= len(COLORS) else "viridis"
@@ -88,10 +89,10 @@ def _draw(
                 ax.plot(line["x"], line["y"], ".", color=palette[name], alpha=0.3)
         ax.set(title=plain(title), xlabel=plain(key), ylabel=plain(measure))
         ax.spines[["top", "right"]].set_visible(False)
-        if is_numeric_dtype(x) and x.min() > 0 and x.max() >= 30 * x.min():
+        if is_numeric_dtype(x) and x.min() > 0 and x.max() >= 10 * x.min():
             ax.set_xscale("log")
         elif is_numeric_dtype(x):
-            ax.locator_params(axis="x", nbins=4)
+            ax.locator_params(axis="x", nbins=3)
     if lines and len(handles) <= 2 * len(COLORS):
         title = plain(", ".join(lines))
         figure.legend(handles.values(), handles, title=title, loc="outside right upper")
