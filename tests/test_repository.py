@@ -17,7 +17,7 @@ CONDA_NAMES = {
     "jupyter_client": "jupyter-client",
     "matplotlib-base": "matplotlib",
 }
-STEMS = sorted({path.stem for path in (ROOT / "notebooks").glob("*.*") if path.name[0] != "."})
+STEMS = sorted({path.stem for path in (ROOT / "notebooks").glob("[!.]*.*py*")})
 
 
 def stored(stem):

@@ -14,6 +14,8 @@ from unistat.lab.execution import execute, kernel_pool
 def refresh(names: list[str]) -> int:
     """Returns how many notebooks failed; those keep the outputs that they had."""
     chosen = [notebooks.find(name) for name in names or notebooks.shipped()]
+    for notebook in filter(edited_only_as_ipynb, chosen):
+        sys.exit(f"{notebook.name}.ipynb has edits that its .py lacks; run jupytext --sync on it")
     failures = 0
     with kernel_pool(count_workers()) as pool:
         runs = pool.map(partial(execute, settings={}, environment=core_limits(1)), chosen)
@@ -28,7 +30,16 @@ def refresh(names: list[str]) -> int:
                     cell.outputs, cell.execution_count = executed.outputs, executed.execution_count
             with replacing(notebook.path.with_suffix(".ipynb")) as file:
                 file.write(f"{nbformat.writes(notebook.content)}\n".encode())
+            notebook.path.touch()  # jupytext takes the newer file of a pair as its source
     return failures
+
+
+def edited_only_as_ipynb(notebook: notebooks.Notebook) -> bool:
+    """Whether rebuilding the .ipynb would lose edits made to it outside JupyterLab."""
+    paired = notebook.path.with_suffix(".ipynb")
+    if not paired.exists() or paired.stat().st_mtime <= notebook.path.stat().st_mtime:
+        return False
+    return notebooks.read(paired).content.cells != notebook.content.cells
 
 
 if __name__ == "__main__":
