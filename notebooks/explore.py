@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -56,7 +56,7 @@ for name, reason in pairs.set_aside.items():
 # ## What depends on what
 #
 # `lpinfor` measures dependence of any shape. It is near 0 for independent columns, about the
-# squared rank correlation for a weak trend, and above 1 where one column nearly fixes the other.
+# squared rank correlation for a weak trend, and can pass 1 where the dependence is strong.
 # Of all pairs with a `qvalue` under 0.05, expect at most 5% to be false alarms.
 #
 # Two series that each follow their own past, such as two trends, look dependent to any test. So do

@@ -6,8 +6,8 @@ At these sizes plain loops beat calls to LAPACK, and compile in a fraction of th
 import math
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})

@@ -1,8 +1,8 @@
 """Orthonormal score functions, as tables with a row for each score and a column for each level."""
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
 HEAVY = 2.0

@@ -14,7 +14,7 @@ from unistat.core.files import bundled
 from unistat.lab.errors import Refusal, unknown
 from unistat.lab.parameters import PROFILES, Parameter, declared
 
-KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
+KERNELSPEC = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from unistat.core.checks import as_choice
+from unistat.core.compiling import njit
 from unistat.core.ranks import Codes
 from unistat.core.types import BoolArray, FloatArray, NanPolicy
 from unistat.lp.variables import Variable, score_index, variables

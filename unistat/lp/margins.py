@@ -5,8 +5,8 @@ is y's. Its moments under permutation depend on each matrix through a few sums: 
 """
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.scores import inner, score_table
 from unistat.core.types import FloatArray
 

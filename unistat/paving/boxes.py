@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from unistat.core.checks import as_floats
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 
 _SMALLEST_EXPONENT = -1074

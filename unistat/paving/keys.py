@@ -4,8 +4,8 @@ Sorted keys list the points leaf by leaf, so one sort finds the counts of those 
 """
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.boxes import midpoint, widths
 

@@ -1,8 +1,8 @@
 """Marginals, slices and conditional distribution functions of a paving's counts."""
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.paving.overlays import project
 from unistat.paving.trees import Tree

@@ -7,8 +7,8 @@ if its points are all equal or if it cannot be bisected. These functions reorder
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.boxes import midpoint
 from unistat.paving.crowds import distinct, gather, path_to_core

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.paving.boxes import as_box, for_kernels, log_volume, midpoint, split_axes, widths
 from unistat.paving.keys import Coder, rank_keys

@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from unistat.core.checks import as_count, as_floats
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 from unistat.sqr.kernels import VECTORISED, log
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr import components
 from unistat.sqr.calibration import FIRST_ROUND, SMALLEST_P, Verdict, by_resampling, rank_first

@@ -7,8 +7,8 @@ exponentially, so that extending the tail along a straight line errs on the safe
 import math
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr.bands import surprise
 from unistat.sqr.kernels import VECTORISED, log

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from numba import njit
 
 from unistat.core.checks import as_choice, as_count
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 from unistat.sqr import kernels
 from unistat.sqr.order import surd_at, tail_dense

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr.components import count_surprise, wider
 

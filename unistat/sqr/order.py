@@ -1,9 +1,9 @@
 """Uniform order statistics: their means, their simulation, and partitions of their ranks."""
 
 import numpy as np
-from numba import njit
 
 from unistat.core.checks import as_count
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray, Seed
 
 

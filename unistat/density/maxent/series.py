@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import legendre, polynomial
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
 _ORDER = 8

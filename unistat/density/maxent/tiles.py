@@ -9,9 +9,9 @@ the processor: a random search would turn that last digit into another estimate.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 
 Singles = NDArray[np.float32]

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 from unistat.density.maxent.stages import Places, Spacings, Stage
 from unistat.density.maxent.tiles import NODES, Singles

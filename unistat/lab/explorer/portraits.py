@@ -51,7 +51,7 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
     both = x.notna() & y.notna()
     x, y = x[both], y[both]
     test = lp.independence(x, y)
-    found = "; ".join(test.findings["meaning"].head(2)) or "no pattern stands out from noise"
+    found = "; ".join(test.findings["meaning"].unique()[:2]) or "no pattern stands out from noise"
     yield "scatter", lp_plots.scatter(x, y, _panel(x, y)), f"In {len(x):,} rows, {found}."
 
     model = lp.conditional(x, y)
