@@ -48,5 +48,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - import-linter>=2.5
+      - import-linter>=2.18
       - --editable .

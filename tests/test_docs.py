@@ -14,7 +14,7 @@ def examples(page):
     return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from unistat.density.model import AveragedDensity
 
 # About half of a short column's fit holds the interpreter's lock, so many of them are worth the
-# start of worker processes. A long column's time goes on sorting, which threads share well.
+# start of worker processes. A long column costs as much to send as to fit, so it stays here.
 _MANY_COLUMNS, _LONG_COLUMN = 120, 200_000
 
 

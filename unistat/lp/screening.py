@@ -19,6 +19,7 @@ from unistat.lp.pairwise import LPINFOR, PVALUE, STATISTIC, Coded, N
 MAX_PAIRS = 100_000_000
 _TASK_CELLS = 5_000_000
 _PERMUTED_PER_TASK = 32
+_LIMITED_CELLS = 50_000  # setting a limit takes milliseconds, which is longer than a small table
 _THREADED_ROWS = 2000
 
 
@@ -102,7 +103,7 @@ def screen(
         pairs = np.column_stack([usable[:-1], np.full(len(usable) - 1, usable[-1])])
         total, batches = len(pairs), _one_by_one(coded, pairs, threads)
     pairs, out, done = np.empty((total, 2), dtype=np.int32), np.empty((total, 4)), 0
-    with progress_bar(total, "pairs", show=progress) as bar, _blas_threads(threads):
+    with progress_bar(total, "pairs", show=progress) as bar, _blas_threads(threads, table.size):
         for some, results in batches:
             pairs[done : done + len(some)], out[done : done + len(some)] = some, results
             done += len(some)
@@ -172,9 +173,9 @@ def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tupl
     return coded, list(thread_map(store, range(count), workers if rows > _THREADED_ROWS else 1))
 
 
-def _blas_threads(workers: int) -> AbstractContextManager[Any]:
+def _blas_threads(workers: int, cells: int) -> AbstractContextManager[Any]:
     """Hold matrix products to `workers` threads, if that is fewer than they would take."""
-    if workers >= (os.cpu_count() or 1):
+    if workers >= (os.cpu_count() or 1) or cells < _LIMITED_CELLS:
         return nullcontext()
     from threadpoolctl import ThreadpoolController
 
