@@ -239,6 +239,8 @@ def test_weights_in_another_order_are_refused():
     shuffled = table.sort_values("a")
     with pytest.raises(ValueError, match="different indexes"):
         fit(shuffled.a, weights=table.w)
+    with pytest.raises(ValueError, match="different indexes"):
+        fit(table.a.iloc[1:], weights=table.w.iloc[:-1])
     with pytest.raises(ValueError, match="column 'a' and weights have different indexes"):
         us.density.fit_columns(shuffled, weights=table.w)
     for weights in (shuffled.w, shuffled.w.tolist()):

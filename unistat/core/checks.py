@@ -68,10 +68,10 @@ def complete_rows(missing: Mapping[str, BoolArray], nan_policy: NanPolicy) -> Bo
     return ~np.logical_or.reduce(list(gaps.values()))
 
 
-def require_paired(named: Mapping[str, Any]) -> None:
+def require_paired(named: Mapping[str, Any], *, allow_lag: bool = False) -> None:
     """Refuse pandas objects whose indexes say that their rows do not pair up by position.
 
-    Indexes that share no label say nothing, and one that lags the other is meant to.
+    Indexes that share no label say nothing. With `allow_lag`, one may also lag the other.
     """
     indexes = [(name, v.index) for name, v in named.items() if hasattr(v, "iloc")]
     for name, b in indexes[1:]:
@@ -79,7 +79,7 @@ def require_paired(named: Mapping[str, Any]) -> None:
         if len(a) != len(b) or a.equals(b):
             continue
         a, b = a.to_flat_index(), b.to_flat_index()
-        if a.isin(b).any() and not _lags(a, b) and not _lags(b, a):
+        if a.isin(b).any() and not (allow_lag and (_lags(a, b) or _lags(b, a))):
             raise ValueError(
                 f"{first} and {name} have different indexes, so it is unclear which rows belong "
                 "together; use .align() to pair them by label, or .array to pair them by position"

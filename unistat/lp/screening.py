@@ -134,7 +134,7 @@ def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
         return target, table[target]
     if len(target) != len(table):
         raise ValueError(f"target has {len(target)} values, but frame has {len(table)} rows")
-    require_paired({"frame": table, "target": target})
+    require_paired({"frame": table, "target": target}, allow_lag=True)
     name = getattr(target, "name", None)
     if name is not None and name in table.columns.tolist() and table[name].equals(target):
         return name, target

@@ -243,7 +243,7 @@ def variables(named: Mapping[str, Any], nan_policy: NanPolicy, min_size: int = 2
         name: values if isinstance(values, Column) else encode(values, name)
         for name, values in named.items()
     }
-    require_paired(named)
+    require_paired(named, allow_lag=True)
     rows = complete_rows({name: c.codes < 0 for name, c in columns.items()}, nan_policy)
     checked = []
     for name, whole in columns.items():
