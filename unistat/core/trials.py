@@ -167,31 +167,30 @@ def _execute(
     jobs = _jobs(plan)
     if scheduler:
         with pools.cluster_pool(scheduler) as (pool, threads):
-            yield from _spread(function, jobs, pool, threads)
+            yield from _spread(pools.pack(function), jobs, pool, threads)
         return
     start = time.perf_counter()
     for case, numbers in jobs:
         yield case, len(numbers), *_run_batch(function, case.settings, case.stream, numbers)
         if workers > 1 and time.perf_counter() - start > _SOLO_SECONDS:
-            if _travels(function):
+            if packed := _packed(function):
                 with pools.local_pool(workers) as pool:
-                    yield from _spread(function, jobs, pool, workers)
+                    yield from _spread(packed, jobs, pool, workers)
             workers = 1
 
 
-def _travels(function: Trial) -> bool:
+def _packed(function: Trial) -> bytes | None:
+    """The function as workers get it, or None if it cannot leave this process."""
     try:
-        pools.pack(function)
+        return pools.pack(function)
     except (TypeError, pickle.PicklingError):
-        return False
-    return True
+        return None
 
 
 def _spread(
-    function: Trial, jobs: Iterator[tuple[_Case, np.ndarray]], pool: Executor, workers: int
+    packed: bytes, jobs: Iterator[tuple[_Case, np.ndarray]], pool: Executor, workers: int
 ) -> Iterator[tuple[_Case, int, Batch, float]]:
     """Keep two batches for each worker in flight: enough to stay busy, and bounded in memory."""
-    packed = pools.pack(function)
     running: dict[Future[tuple[Batch, float]], tuple[_Case, int]] = {}
     while True:
         for case, numbers in itertools.islice(jobs, 2 * workers - len(running)):

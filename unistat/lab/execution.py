@@ -21,7 +21,7 @@ from papermill.engines import papermill_engines
 from papermill.parameterize import parameterize_notebook
 
 from unistat.lab.notebooks import KERNELSPEC, Notebook
-from unistat.lab.outputs import harvest
+from unistat.lab.outputs import gather
 
 _INHERITED_NEVER = ("UNISTAT_SCHEDULER", "MPLBACKEND")
 _thread = threading.local()
@@ -53,7 +53,7 @@ class Run:
 
     @property
     def claims(self) -> list[dict[str, Any]]:
-        return [row for rows, _ in harvest(self.content, "claims") for row in rows]
+        return gather(self.content, "claims")
 
 
 def execute(

@@ -29,6 +29,10 @@ class Notebook:
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def code_cells(self) -> int:
+        return sum(cell.cell_type == "code" for cell in self.content.cells)
+
     def settings(self, profile: str, given: Mapping[str, Any]) -> dict[str, Any]:
         """The values to inject: the profile's, then those of `given` that this notebook takes."""
         as_choice(profile, "profile", PROFILES)

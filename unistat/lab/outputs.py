@@ -22,6 +22,11 @@ def attached(output: dict[str, Any], kind: str) -> Any:
     return output.get("metadata", {}).get(_KEY, {}).get(kind)
 
 
+def gather(notebook: Any, kind: str) -> list[dict[str, Any]]:
+    """All the rows of a kind whose payloads are lists of rows, such as claims and records."""
+    return [row for rows, _ in harvest(notebook, kind) for row in rows]
+
+
 def harvest(notebook: Any, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each payload of this kind in an executed notebook, with the output that carries it."""
     for cell in notebook.cells:

@@ -58,7 +58,7 @@ def reproduce(
         with open_folder(record) as folder:
             folder.reserve(git_record.OWN_FILES)
 
-    cells = sum(cell.cell_type == "code" for n in chosen for cell in n.content.cells)
+    cells = sum(notebook.code_cells for notebook in chosen)
     with open_folder(out) as folder:
         folder.reserve(files)
         with Progress(len(chosen), cells + sum(map(bool, settings)), "cell") as progress:

@@ -22,7 +22,7 @@ from unistat.lab import notebooks, sweep_report
 from unistat.lab.errors import Refusal
 from unistat.lab.execution import Failure, Run, execute, kernel_pool
 from unistat.lab.folder import Folder, open_folder
-from unistat.lab.outputs import harvest
+from unistat.lab.outputs import gather, harvest
 from unistat.lab.progress import Progress
 from unistat.lab.provenance import provenance
 from unistat.lab.sweep_report import Outcome, SweepReport
@@ -158,10 +158,9 @@ def _unchanged(modules: Mapping[str, str] | None) -> bool:
 
 
 def _outcome(job: _Job, content: Any, failure: Failure | None) -> Outcome:
-    rows = [row for recorded, _ in harvest(content, "record") for row in recorded]
-    claims = (row for stated, _ in harvest(content, "claims") for row in stated)
-    failed = [row["claim"] for row in claims if row["verdict"] == "failed"]
-    return Outcome(job.swept, job.file, [] if failure else rows, failure, failed)
+    rows = [] if failure else gather(content, "record")
+    failed = [row["claim"] for row in gather(content, "claims") if row["verdict"] == "failed"]
+    return Outcome(job.swept, job.file, rows, failure, failed)
 
 
 def _run_all(

@@ -57,8 +57,7 @@ def explore(
     with open_folder(out or f"reports/explore-{Path(file or 'penguins').stem}") as folder:
         tables = [f"{name}.csv" for name in _TABLES]
         folder.reserve(["index.html", *tables, *pages.files_of(notebook.name)])
-        cells = sum(cell.cell_type == "code" for cell in notebook.content.cells)
-        with Progress(1, cells + 1, "cell") as progress, kernel_pool(1) as pool:
+        with Progress(1, notebook.code_cells + 1, "cell") as progress, kernel_pool(1) as pool:
             run = pool.submit(execute, notebook, settings, {}, progress.step).result()
         page = pages.build(run, folder)
         for name in tables:
