@@ -8,9 +8,13 @@ from threadpoolctl import threadpool_limits
 
 
 def race(
-    runners: Mapping[str, Callable[[], object]], *, rounds: int = 5, budget: float = 10.0
+    runners: Mapping[str, Callable[[], object]],
+    *,
+    rounds: int = 5,
+    budget: float = 10.0,
+    clock: Callable[[], float] = time.process_time,
 ) -> dict[str, float]:
-    """Each runner's best CPU seconds on one BLAS thread.
+    """Each runner's best seconds on one BLAS thread; CPU seconds, unless `clock` is another.
 
     The runners take turns, so that a busy machine slows them alike. The first round warms them
     up. A runner drops out once it has used `budget` seconds, so a slow one may run only once.
@@ -21,9 +25,9 @@ def race(
         for _ in range(rounds + 1):
             for name, run in runners.items():
                 if spent[name] < budget:
-                    start = time.process_time()
+                    start = clock()
                     run()
-                    seconds = time.process_time() - start
+                    seconds = clock() - start
                     best[name] = min(best[name], seconds)
                     spent[name] += seconds
     return best

@@ -1,155 +1,176 @@
-"""Each function that takes data, and its plot, beside its nearest peer or a floor.
+"""Every public function, plot and command, beside its nearest peer or a stated floor.
 
-`python benchmarks/width.py [WORD]` runs the rows whose name holds WORD. A ratio is our CPU time
-over the peer's, so below 1 is a win. "Worst" is over all kinds of input at the middle size.
+A ratio is our time over the peer's, so below 1 is a win. The exit status is 1 if a ratio is over
+2 with no reason given, or if a public name has no row.
 """
 
+import argparse
+import importlib
+import inspect
 import sys
+import time
 import tracemalloc
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import warnings
+from fnmatch import fnmatchcase
+from pathlib import Path
 
-import dcor
 import matplotlib.pyplot as plt
-import numpy as np
-import pandas as pd
-import pyvinecopulib as pv
-from scipy import stats
-from sklearn.mixture import GaussianMixture
+from rows.frame import Data, Job, Row
 from timing import race
 
-import unistat as us
+from unistat.core.density import Density
 
-SIZES = (300, 10_000, 100_000)
-Call = Callable[..., Any]
-
-
-def inputs(n: int) -> dict[str, tuple[Any, Any]]:
-    rng = np.random.default_rng(n)
-    x, noise = rng.logistic(size=(2, n))
-    y = np.sin(x) + noise
-    order = np.argsort(x)
-    return {
-        "plain": (x, y),
-        "tied": (x.round(1), y.round()),
-        "heavy-tailed": (np.sinh(2 * x), np.sinh(2 * y)),
-        "sorted": (x[order], y[order]),
-        "missing": (np.where(rng.random(n) < 0.05, np.nan, x), y),
-        "lists": (x.tolist(), y.tolist()),
-        "pandas": (pd.Series(x), pd.Series(y)),
-    }
+AREAS = ("lp", "sqr", "density", "paving", "lab")
+MODULES = (
+    *("", ".lp", ".sqr", ".density", ".paving", ".lab", ".sklearn", ".datasets"),
+    *(".datasets.distributions", ".datasets.targets"),
+    *(".plots.lp", ".plots.sqr", ".plots.density", ".plots.paving"),
+)
+COMMANDS = ("reproduce", "sweep", "explore", "notebooks")
+HEADER = (
+    "| job | peer or floor | n | ratio at each n | worst kind | ms | growth | peak MB | growth |\n"
+    + "| --- " * 9
+    + "|"
+)
 
 
-def omitting(function: Call, shape: Call = lambda x, y: (x, y), **options: Any) -> Call:
-    return lambda x, y: function(*shape(x, y), nan_policy="omit", **options)
+def methods(kind: type) -> list[str]:
+    """A class's own public methods. Each density also does its own evaluating and sampling."""
+    own = {name for name, value in vars(kind).items() if inspect.isfunction(value)}
+    if issubclass(kind, Density) and not inspect.isabstract(kind):
+        own |= {"logpdf", "sample"}
+    return sorted(name for name in own if name[0] != "_")
 
 
-def first(x: Any, y: Any) -> tuple[Any]:
-    return (x,)
+def public_names() -> list[str]:
+    names = [f"unistat {command}" for command in COMMANDS]
+    names += [f"Density.{method}" for method in methods(Density)]
+    for path in MODULES:
+        module = importlib.import_module(f"unistat{path}")
+        for name in dir(module):
+            value, full = getattr(module, name), f"{path}.{name}"[1:]
+            if name[0] == "_" or not getattr(value, "__module__", "").startswith(module.__name__):
+                continue
+            if inspect.isfunction(value):
+                names.append(full)
+            elif inspect.isclass(value):
+                names += [f"{full}.{method}" for method in methods(value)]
+    return names
 
 
-def points(x: Any, y: Any) -> tuple[np.ndarray]:
-    return (np.column_stack([x, y]),)
+def rows_of(area: str) -> list[Row]:
+    if not Path(__file__).with_name("rows").joinpath(f"{area}.py").exists():
+        return []
+    return importlib.import_module(f"rows.{area}").ROWS
 
 
-def kde(x: np.ndarray, y: np.ndarray) -> None:
-    stats.gaussian_kde(x)(np.linspace(-3, 3, 1000))
+def missing() -> list[str]:
+    rows = [row for area in AREAS for row in rows_of(area)]
+    patterns = [pattern for row in rows for pattern in (row.name.split(",")[0], *row.covers)]
+    return [name for name in public_names() if not any(fnmatchcase(name, p) for p in patterns)]
 
 
-def tll(x: np.ndarray, y: np.ndarray) -> None:
-    controls = pv.FitControlsBicop(family_set=[pv.BicopFamily.tll])
-    pv.Bicop.from_data(pv.to_pseudo_obs(np.column_stack([x, y])), controls=controls)
+def strictly(job: Job, action: str) -> Job:
+    def run() -> None:
+        with warnings.catch_warnings(action=action):
+            job()
+
+    return run
 
 
-def drawn(ax: Any) -> None:
-    ax.figure.canvas.draw()
-    plt.close(ax.figure)
+def versus(row: Row, n: int, kind: str) -> tuple[float, float]:
+    """Our seconds, and their ratio to the peer's."""
+    ours, peer = row.prepare(Data.draw(n, kind))
+    clock = time.perf_counter if row.wall else time.process_time
+    with warnings.catch_warnings(action="ignore"):
+        times = race({"ours": ours, "peer": peer}, rounds=20, budget=0.12, clock=clock)
+    return times["ours"], times["ours"] / times["peer"]
 
 
-LAW = stats.logistic()
-PEERS: dict[str, Call] = {
-    "spearmanr": stats.spearmanr,
-    "rankdata": lambda x, y: stats.rankdata(x),
-    "lmoment": lambda x, y: stats.lmoment(x),
-    "dcor": lambda x, y: dcor.distance_correlation(x, y, method="mergesort"),
-    "TLL copula": tll,
-    "SciPy KDE": kde,
-    "kstest": lambda x, y: stats.kstest(x, LAW.cdf),
-    "ks_2samp": stats.ks_2samp,
-    "histogramdd": lambda x, y: np.histogramdd(*points(x, y), bins=50),
-    "5 normal mixture": lambda x, y: GaussianMixture(5, random_state=0).fit(*points(x, y)),
-}
-OURS: dict[str, tuple[Call, str]] = {
-    "lp.variable": (omitting(us.lp.variable, first), "rankdata"),
-    "lp.moments": (omitting(us.lp.moments, first), "lmoment"),
-    "lp.tail_order": (omitting(us.lp.tail_order, first), "lmoment"),
-    "lp.comoments": (omitting(us.lp.comoments), "spearmanr"),
-    "lp.lpinfor": (omitting(us.lp.lpinfor), "spearmanr"),
-    "lp.correlations": (omitting(us.lp.correlations), "spearmanr"),
-    "lp.coherence": (omitting(us.lp.coherence), "dcor"),
-    "lp.regression": (omitting(us.lp.regression), "spearmanr"),
-    "lp.independence": (omitting(us.lp.independence), "dcor"),
-    "lp.screen": (lambda x, y: us.lp.screen({"x": x, "y": y}, workers=1), "dcor"),
-    "lp.copula": (omitting(us.lp.copula), "TLL copula"),
-    "lp.copula_series": (omitting(us.lp.copula_series), "TLL copula"),
-    "lp.comparison_density": (omitting(us.lp.comparison_density, first), "SciPy KDE"),
-    "lp.sample_comparison": (omitting(us.lp.sample_comparison), "SciPy KDE"),
-    "sqr.residuals": (omitting(us.sqr.residuals, first, model=LAW), "kstest"),
-    "sqr.goodness_of_fit": (omitting(us.sqr.goodness_of_fit, first, model=LAW), "kstest"),
-    "sqr.two_sample": (omitting(us.sqr.two_sample), "ks_2samp"),
-    "density.fit": (omitting(us.density.fit, first), "SciPy KDE"),
-    "density.nmem": (omitting(us.density.nmem, first, rng=0), "SciPy KDE"),
-    "paving.histogram": (omitting(us.paving.histogram, points, max_count=50), "histogramdd"),
-    "paving.fit": (omitting(us.paving.fit, points, rng=0), "5 normal mixture"),
-}
-
-
-def versus(ours: Call, peer: Call, x: Any, y: Any) -> tuple[float, float]:
-    """Our seconds, and their ratio to the peer's. The peer gets only the complete rows."""
-    keep = ~np.isnan(x)
-    clean = np.asarray(x)[keep], np.asarray(y)[keep]
-    ours(x[:200], y[:200])
-    times = race({"a": partial(ours, x, y), "b": partial(peer, *clean)}, rounds=3, budget=0.1)
-    return times["a"], times["a"] / times["b"]
-
-
-def row(name: str, ours: Call, peer: str) -> str:
-    timed = [versus(ours, PEERS[peer], *inputs(n)["plain"]) for n in SIZES]
-    kinds = {kind: versus(ours, PEERS[peer], *pair)[1] for kind, pair in inputs(SIZES[1]).items()}
-    worst = max(kinds, key=kinds.__getitem__)
-    x, y = inputs(SIZES[-1])["plain"]
+def peak(row: Row, n: int, kind: str) -> float:
+    """Our peak allocation in MB. A warning from our job is an error."""
+    ours, _ = row.prepare(Data.draw(n, kind))
     tracemalloc.start()
-    result = ours(x, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    plot = ""
-    if hasattr(result, "plot") and not isinstance(result, pd.Series | pd.DataFrame):
-        times = race(
-            {"a": lambda: drawn(result.plot()), "b": lambda: drawn(scatter(x, y))}, rounds=1
-        )
-        plot = f"{times['a'] / times['b']:.2g}"
-    ratios = " | ".join(f"{ratio:.2g}" for _, ratio in timed)
-    growth = timed[2][0] / timed[1][0]
-    return (
-        f"| `{name}` | {peer} | {ratios} | {kinds[worst]:.2g} ({worst}) | {1000 * timed[2][0]:.0f} "
-        f"| {growth:.0f} | {peak / 1e6:.0f} | {plot} |"
-    )
+    try:
+        strictly(ours, "error")()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
-def scatter(x: np.ndarray, y: np.ndarray) -> Any:
-    return plt.subplots(layout="constrained")[1].scatter(x, y, s=4).axes
+def measure(row: Row) -> tuple[str, float]:
+    """A line of the table, and its worst ratio."""
+    plain, large = row.kinds[0], row.sizes[-1]
+    middle = row.sizes[-2:][0]
+    for kind in row.kinds:  # compiles, imports, and looks for warnings
+        ours, peer = row.prepare(Data.draw(row.sizes[0], kind))
+        strictly(ours, "error")()
+    strictly(peer, "ignore")()
+    timed = {(n, plain): versus(row, n, plain) for n in row.sizes}
+    timed |= {(middle, kind): versus(row, middle, kind) for kind in row.kinds[1:]}
+    worst = max(row.kinds, key=lambda kind: timed[middle, kind][1])
+    if (large, worst) not in timed:
+        timed[large, worst] = versus(row, large, worst)
+    worst_ratio = max(timed[middle, worst][1], timed[large, worst][1])
+    slower = max(timed[large, kind][0] / timed[middle, kind][0] for kind in (plain, worst))
+    memory = [] if row.wall else [peak(row, n, plain) for n in row.sizes[-2:]]
+    cells = [
+        f"`{row.name}`",
+        row.peer,
+        " / ".join(f"{n:,}" for n in row.sizes) if large > middle else "",
+        " / ".join(short(timed[n, plain][1]) for n in row.sizes),
+        f"{short(worst_ratio)} {worst}" if row.kinds[1:] else "",
+        short(1000 * timed[large, plain][0]),
+        short(slower) if large > middle else "",
+        short(max(memory[-1], 0.01)) if memory else "",
+        short(memory[1] / memory[0]) if memory[1:] else "",
+    ]
+    return f"| {' | '.join(cells)} |", max(ratio for _, ratio in timed.values())
 
 
-def main() -> None:
+def short(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def table(area: str, rows: list[Row]) -> list[str]:
+    """Print an area's table and its reasons. Return the names that lose with no reason."""
+    print(f"\n### {area}\n\n{HEADER}")
+    losses: dict[str, list[str]] = {}
+    for row in rows:
+        line, ratio = measure(row)
+        print(line, flush=True)
+        if round(ratio, 1) > 2:
+            losses.setdefault(row.reason, []).append(f"`{row.name}`")
+    if losses:
+        print("\nOver twice the peer's time:\n")
+    for reason, names in losses.items():
+        print(f"- {', '.join(names)}: {reason or 'NO REASON GIVEN.'}")
+    return losses.get("", [])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only these areas, or rows with these words")
+    parser.add_argument("--missing", action="store_true", help="only list the names with no row")
+    arguments = parser.parse_args()
+    if arguments.missing:
+        print(*(names := missing()), sep="\n")
+        return bool(names)
     plt.switch_backend("agg")
-    sizes = " | ".join(f"n = {n:,}" for n in SIZES)
-    print(f"| function | peer | {sizes} | worst | ms | growth for 10× | peak MB | plot ÷ scatter |")
-    print("| --- " * 10 + "|")
-    for name, (ours, peer) in OURS.items():
-        if "".join(sys.argv[1:]) in name:
-            print(row(name, ours, peer), flush=True)
+    words = set(arguments.words)
+    faults = [] if words else missing()
+    for area in AREAS:
+        if words and words <= set(AREAS) - {area}:
+            continue
+        rows = rows_of(area)
+        if words and area not in words:
+            rows = [row for row in rows if any(word in row.name for word in words - set(AREAS))]
+        if rows:
+            faults += table(area, rows)
+    if faults:
+        print("\nNo row, or no reason:", *faults, file=sys.stderr)
+    return bool(faults)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The rows of `width.py`, a module for each part of the package."""
