@@ -178,3 +178,17 @@ def test_an_error_names_its_trial_and_keeps_the_finished_ones():
 def test_bad_input(function, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         run_trials(function, **{"trials": 3, "seed": 0, **options})
+
+
+def test_unlike_cases_share_one_table():
+    def trial(rng, n=None, kind="a", sizes=()):
+        return {"value": [1, 2]} if kind == "a" else {"value": "text", "more": 0.5}
+
+    cases = [{"n": 1}, {"n": None, "sizes": [3, 4]}, {"n": 2, "kind": "b"}]
+    table = run_trials(trial, 2, seed=0, cases=cases)
+    assert list(table) == ["n", "sizes", "kind", "trial", "value", "more"]
+    assert table["n"].tolist() == [1] * 4 + [None] * 4 + [2] * 2
+    assert table["trial"].tolist() == [0, 0, 1, 1] * 2 + [0, 1]
+    assert table["value"].tolist() == [1, 2] * 4 + ["text"] * 2
+    assert table["sizes"][4] == (3, 4)
+    assert table["more"].count() == 2

@@ -23,15 +23,13 @@ _CLASS_PLUMBING = {"__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__f
 
 def package_files() -> list[Path]:
     """The package's source, tables and data."""
-    found = {path for root in (PACKAGE, bundled("data")) for path in root.rglob("*")}
-    return sorted(
-        path
-        for path in found
-        if path.is_file()
-        and not path.name.startswith(".")
-        and "__pycache__" not in path.parts
-        and {PACKAGE / "docs", PACKAGE / "notebooks"}.isdisjoint(path.parents)
-    )
+    found = set()
+    for root in (PACKAGE, bundled("data")):
+        for folder, inner, names in os.walk(root):
+            skipped = ("docs", "notebooks") if folder == str(PACKAGE) else ()
+            inner[:] = [name for name in inner if name not in ("__pycache__", *skipped)]
+            found |= {Path(folder, name) for name in names if not name.startswith(".")}
+    return sorted(found)
 
 
 @cache

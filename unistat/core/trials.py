@@ -14,12 +14,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from unistat.core import fingerprint, pools, trial_store
+from unistat.core import fingerprint, pools, trial_results, trial_store
 from unistat.core.checks import as_count
 from unistat.core.trial_store import Batch
-from unistat.core.workers import count_workers, progress_bar
+from unistat.core.workers import count_workers, one_thread, progress_bar
 
 MAX_TRIALS = 10**8
 _BATCH_SECONDS = 0.5
@@ -103,7 +102,7 @@ def run_trials(
             case.batches.append(batch)
             case.batch_size = int(np.clip(_BATCH_SECONDS * count / seconds, 1, _BATCH_TRIALS))
             bar.update(count)
-    return pd.concat(map(_tabulate, plan), ignore_index=True)
+    return trial_results.tabulate(grid, [trial_results.join(case.batches) for case in plan])
 
 
 def _expand(cases: Any, limit: int) -> list[dict[str, Any]]:
@@ -207,60 +206,13 @@ def _run_batch(
 ) -> tuple[Batch, float]:
     trial = pickle.loads(function) if isinstance(function, bytes) else function
     rows = []
-    with threadpool_limits(1):  # threaded sums round differently
+    with one_thread():  # threaded sums round differently
         start = time.perf_counter()
         for number in numbers.tolist():
             rng = np.random.default_rng(np.random.SeedSequence(stream, spawn_key=(number,)))
             try:
-                rows.append(_columns(trial(rng, **settings), number, settings))
+                rows.append(trial_results.as_batch(trial(rng, **settings), number, settings))
             except Exception as error:
                 error.add_note(f"in trial {number} of the case {settings}")
                 raise
-    _require_same_keys(rows)
-    batch = {key: np.concatenate([row[key] for row in rows]) for key in rows[0]}
-    return batch, time.perf_counter() - start + 1e-9
-
-
-def _columns(result: Any, number: int, settings: dict[str, Any]) -> Batch:
-    if not isinstance(result, Mapping | pd.DataFrame):
-        raise TypeError(f"a trial must return a dict of results, not {type(result).__name__}")
-    columns = {"trial": np.array([number])}
-    for key, value in result.items():
-        if key == "trial" or key in settings:
-            raise ValueError(f"a trial returned {key!r}, which is already a column")
-        column = np.array(value, ndmin=1)
-        if column.dtype.hasobject and all(isinstance(item, str) for item in column.flat):
-            column = column.astype(str)
-        if column.ndim > 1 or column.dtype.hasobject:
-            raise TypeError(f"{key!r} must be a number, text or a 1-D array, not {value!r:.60}")
-        columns[str(key)] = column
-    lengths = {len(column) for column in columns.values()}
-    if len(lengths - {1}) > 1:
-        raise ValueError(f"a trial's arrays must have one length, not {sorted(lengths - {1})}")
-    if len(lengths) > 1:
-        return dict(zip(columns, np.broadcast_arrays(*columns.values()), strict=True))
-    return columns
-
-
-def _require_same_keys(batches: list[Batch]) -> None:
-    for batch in batches:
-        if odd := batch.keys() ^ batches[0].keys():
-            raise ValueError(f"all trials of a case must return the same keys, unlike {odd}")
-        for key, column in batch.items():
-            if (column.dtype.kind == "U") != (batches[0][key].dtype.kind == "U"):
-                raise TypeError(f"{key!r} is text in some trials and a number in others")
-
-
-def _hashable(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list | np.ndarray) else value
-
-
-def _tabulate(case: _Case) -> pd.DataFrame:
-    _require_same_keys(case.batches)
-    columns = {key: np.concatenate([part[key] for part in case.batches]) for key in case.batches[0]}
-    order = np.argsort(columns["trial"], kind="stable")
-    constants = {
-        key: value if np.isscalar(value) else [_hashable(value)] * len(order)
-        for key, value in case.settings.items()
-    }
-    return pd.DataFrame(constants | {key: column[order] for key, column in columns.items()})
+    return trial_results.join(rows), time.perf_counter() - start + 1e-9

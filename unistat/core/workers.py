@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from unistat.core.checks import as_count
@@ -29,6 +31,19 @@ def core_limits(cores: int) -> dict[str, str]:
     """Environment variables that hold a child process to this many cores."""
     names = ["UNISTAT_WORKERS", *(f"{library}_NUM_THREADS" for library in _THREAD_VARIABLES)]
     return dict.fromkeys(names, str(cores))
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """A context that holds BLAS and OpenMP to one thread."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported: int) -> Any:
+    """Finding the libraries takes a millisecond, so it is done again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def thread_map(
