@@ -101,10 +101,9 @@ class Variable(Column):
         d levels have at most d - 1 scores. Unordered levels have no first few, so they always
         get all d - 1: score j sets level j against those after it.
         """
-        if as_count(order, "order") > MAX_ORDER:
-            raise ValueError(f"order must be at most {MAX_ORDER}, not {order}")
+        order = as_order(order)
         if not self.unordered:
-            return score_table(self.counts, int(order))
+            return score_table(self.counts, order)
         if len(self.levels) > MAX_CONTRASTS:
             raise ValueError(
                 f"{self.label} has {len(self.levels)} unordered categories, and scores are listed "
@@ -216,6 +215,13 @@ class Variable(Column):
         return places - 0.5 * (numbers < own[0]) + 0.5 * (numbers > own[-1])
 
 
+def as_order(order: Any, most: int = MAX_ORDER) -> int:
+    """A checked number of scores."""
+    if as_count(order, "order") > most:
+        raise ValueError(f"order must be at most {most}, not {order}")
+    return int(order)
+
+
 def blend(rows: FloatArray, places: FloatArray, default: Any) -> FloatArray:
     """Rows at fractional places, by linear interpolation; `default` where the place is NaN."""
     unknown = np.isnan(places)
@@ -234,7 +240,7 @@ def like(x: Any, values: FloatArray) -> FloatArray:
 
 def score_index(size: int, name: str) -> pd.Index:
     """The labels 1, 2, ... of a variable's scores."""
-    return pd.Index(np.arange(1, size + 1), name=name)
+    return pd.RangeIndex(1, size + 1, name=name)
 
 
 def variables(named: Mapping[str, Any], nan_policy: NanPolicy, min_size: int = 2) -> list[Variable]:
