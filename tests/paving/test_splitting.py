@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import unistat as us
 from tests.naive import paving as naive
-from unistat.paving import adaptive, massive, splitting
+from unistat.paving import adaptive, massive, samples, splitting
 from unistat.paving.stopping import leave_one_out
 
 histogram = us.paving.histogram
@@ -121,14 +121,33 @@ def test_one_number_can_be_inserted_on_a_line():
     assert_same(h, histogram([0.2, 0.7], 1, (0, 1)))
 
 
-def test_columns_of_other_names_are_refused_in_inserts_and_chunks():
-    frame = pd.DataFrame(np.random.default_rng(0).random((20, 2)), columns=["a", "b"])
-    other, h = frame.set_axis(["b", "c"], axis=1), histogram(frame, 5, SQUARE)
-    for call in (lambda: h.insert(other), lambda: histogram([frame, other], 5)):
-        with pytest.raises(ValueError, match="rename them"):
-            call()
-    h.insert(pd.DataFrame(frame.to_numpy()))
-    assert h.n == 40
+@pytest.mark.parametrize(
+    ("labels", "names", "order"),
+    [
+        ("ab", "ba", [1, 0]),
+        ("ab", [0, 1], [0, 1]),
+        ([0, 1], [1, 0], [1, 0]),
+        (["x1", "x2"], "ab", [0, 1]),
+        ("ab", "bc", None),
+        ("ab", "cd", None),
+        ("ab", "aa", None),
+        (["x1", "x2"], ["x2", "c"], None),
+    ],
+)
+def test_queries_inserts_and_chunks_match_columns_alike(labels, names, order):
+    points = np.random.default_rng(0).random((20, 2)) ** [1, 3]
+    frame, other = (pd.DataFrame(points, columns=list(side)) for side in (labels, names))
+    h = histogram(frame, 3, SQUARE)
+    if order is None:
+        for call in (h.pdf, h.insert, lambda _: histogram([frame, other], 3)):
+            for passed in (other, other.iloc[0]):
+                with pytest.raises(ValueError, match="rename them"):
+                    call(passed)
+        return
+    np.testing.assert_array_equal(h.pdf(other), h.pdf(points[:, order]))
+    h.insert(other)
+    assert_same(h, histogram(np.r_[points, points[:, order]], 3, SQUARE))
+    assert_same(h, histogram([frame, other], 3, SQUARE))
 
 
 @pytest.mark.parametrize("estimator", [histogram, us.paving.fit])
@@ -153,8 +172,27 @@ def test_single_inserts_follow_the_naive_tree(points, k, max_depth):
     h = histogram([], k, [(0, 8), (0, 8)], max_depth=max_depth)
     for point in points:
         h.insert(point)
-        assert h.n >= 1
+        assert h.pdf(point) > 0
     assert_naive(h, points, k, max_depth)
+
+
+@pytest.mark.parametrize("case", ["deep atom", "dyadic ties", "last bits", "huge", "on midpoints"])
+@pytest.mark.parametrize("max_depth", [None, 9])
+def test_inserts_between_queries_give_the_batch_tree(case, max_depth, monkeypatch):
+    points, box, k = CASES[case](rng := np.random.default_rng(0))
+    points = rng.permutation(points)[:3000]
+    batch = histogram(points, k, box, max_depth=max_depth)
+    h = histogram(points[:400], k, batch.box, max_depth=max_depth)
+    pruned, queries = h.prune(2 * k), np.r_[points[:20], [[np.inf, 0]]]
+    with monkeypatch.context() as patch:
+        patch.setattr(samples.PavedSample, "_pave", None)  # no step may touch the whole tree
+        for part in np.split(points[400:], 130):
+            h.insert(part)
+            found = h.logpdf(queries)
+    np.testing.assert_array_equal(found, batch.logpdf(queries))
+    assert_same(h, batch)
+    assert h.fitted_to(points)
+    assert pruned.fitted_to(points[:400])
 
 
 @pytest.mark.parametrize("limits", [{}, {"max_leaves": 23}, {"max_leaves": 60, "max_count": 40}])
@@ -162,8 +200,10 @@ def test_every_stopping_rule_agrees_between_batch_stream_and_chunks(limits):
     points = np.random.default_rng(1).random((900, 2)) ** 2
     batch = histogram(points, box=SQUARE, rng=5, **limits)
     stream = histogram(points[:600], box=SQUARE, rng=5, **limits)
-    stream.insert(points[600:])
-    assert_same(stream, batch)
+    stream.insert(points[600:800])
+    for end in range(810, 901, 10):
+        stream.insert(points[end - 10 : end])
+        assert_same(stream, histogram(points[:end], box=SQUARE, rng=5, **limits))
     chunked = histogram([points[:100], points[100:600]], box=SQUARE, rng=5, **limits)
     chunked.insert(points[600:])
     assert_same(chunked, batch)

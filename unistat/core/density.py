@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -30,6 +30,8 @@ class Density(ABC):
 
     labels: tuple[str, ...]
     """The name of each axis."""
+    _any_names: ClassVar[bool] = False
+    """Whether points are on a scale of their own, so that their columns may have other names."""
 
     @property
     def dim(self) -> int:
@@ -121,13 +123,50 @@ class Density(ABC):
             return points.ravel(), points.shape[:1] if one_column else points.shape
         if points.shape[-1:] != (self.dim,):
             raise ValueError(f"x must have shape (n, {self.dim}), but has shape {points.shape}")
-        is_row = points.ndim == 1 and hasattr(x, "iloc")
-        names = tuple(map(str, x.keys())) if is_row else column_names(x) or ()
-        if names != self.labels and set(names) & set(self.labels):
-            if sorted(names) != sorted(set(self.labels)):
-                raise ValueError(f"x has the columns {names}, but this density has {self.labels}")
-            points = points[..., [names.index(name) for name in self.labels]]
+        points = in_order(points, point_names(x), self.labels, "x", any_names=self._any_names)
         return points.reshape(-1, self.dim), points.shape[:-1]
+
+
+def axis_labels(names: tuple[str, ...] | None, dim: int) -> tuple[str, ...]:
+    """The columns' own names, or x1, x2 and so on."""
+    return names or (("x",) if dim == 1 else tuple(f"x{axis + 1}" for axis in range(dim)))
+
+
+def point_names(points: Any) -> tuple[str, ...] | None:
+    """The names of the coordinates: a DataFrame's columns, or the index of one of its rows."""
+    is_row = hasattr(points, "iloc") and points.ndim == 1
+    return tuple(map(str, points.keys())) if is_row else column_names(points)
+
+
+def in_order(
+    points: FloatArray,
+    names: tuple[str, ...] | None,
+    labels: tuple[str, ...],
+    name: str,
+    *,
+    any_names: bool = False,
+) -> FloatArray:
+    """Points whose last axis follows `labels`, given the `names` that it had.
+
+    The same names go by name. Wholly different ones go by position if either set is only a
+    numbering, or under `any_names`. Anything else is likely a mistake, and is refused.
+    """
+    dim = len(labels)
+    if points.shape[-1] != dim:
+        raise ValueError(f"{name} must have {dim} column(s), but has {points.shape[-1]}")
+    if not names or names == labels or dim == 1:
+        return points
+    if sorted(names) == sorted(set(labels)):
+        return points[..., [names.index(label) for label in labels]]
+    numbered = any(
+        all(map(str.isdecimal, side)) or side == axis_labels(None, dim) for side in (names, labels)
+    )
+    if (numbered or any_names) and set(names).isdisjoint(labels):
+        return points
+    raise ValueError(
+        f"{name} has the columns {names!r:.200}, but the axes are {labels!r:.200}; "
+        "rename them, or pass an array to go by position"
+    )
 
 
 def digest(sample: FloatArray) -> int:

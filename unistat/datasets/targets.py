@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from unistat.core.checks import as_count
-from unistat.core.density import Density
+from unistat.core.density import Density, axis_labels
 from unistat.core.types import FloatArray
 
 _LIMIT = 10.0
@@ -30,8 +30,8 @@ class Target(Density):
 
     @property
     def labels(self) -> tuple[str, ...]:  # type: ignore[override]
-        """x1, x2 and so on."""
-        return tuple(f"x{axis + 1}" for axis in range(self.d))
+        """x1, x2 and so on; x in one dimension."""
+        return axis_labels(None, self.d)
 
     @property
     def box(self) -> FloatArray:

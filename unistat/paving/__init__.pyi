@@ -1,10 +1,10 @@
 from .adaptive import AdaptiveHistogram as AdaptiveHistogram
-from .adaptive import Node as Node
 from .adaptive import histogram as histogram
+from .arithmetic import average as average
+from .arithmetic import l1_distance as l1_distance
+from .arithmetic import pool as pool
 from .histograms import Histogram as Histogram
-from .histograms import average as average
-from .histograms import l1_distance as l1_distance
-from .histograms import pool as pool
+from .moments import Node as Node
 from .regions import Region as Region
 from .shapes import Paving as Paving
 from .shapes import pavings as pavings

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from unistat.core.checks import as_count, as_floats, as_points, column_names
-from unistat.core.density import digest
+from unistat.core.density import axis_labels, in_order, point_names
 from unistat.paving.boxes import as_box, bounds, for_kernels, root_box
 from unistat.paving.histograms import Histogram
-from unistat.paving.labelled import axis_labels, in_order
-from unistat.paving.massive import grow_in_passes
-from unistat.paving.moments import Moments, node_moments
+from unistat.paving.moments import Moments, Node, node_moments
+from unistat.paving.samples import PavedSample
 from unistat.paving.sources import Source, reader
-from unistat.paving.splitting import group, grow, split_leaves
 from unistat.paving.stopping import Rule, within_budget
 from unistat.paving.trees import Tree
 
@@ -27,6 +22,7 @@ if TYPE_CHECKING:
 
     from unistat.core.types import FloatArray, NanPolicy, Seed
 
+_FEW = 16  # queries of fewer than one point in so many do not repay packing a stream's tree
 _CACHED_VALUES = 1 << 25  # past this, asking for one node does not compute every covariance
 
 
@@ -82,9 +78,7 @@ def histogram(
         sample = np.array(checked, order="C", copy=None if converted else True)
         labels, extent = axis_labels(column_names(points), sample.shape[1]), bounds(sample)
     root = Tree.root(root_box(extent, box, labels), max_depth=rule.max_depth)
-    result = AdaptiveHistogram(root, labels, sample, rule, box is not None)
-    result._build()
-    return result
+    return AdaptiveHistogram(PavedSample(root, sample, rule), labels, box is not None)
 
 
 def _rule(max_count: Any, max_leaves: Any, max_depth: Any, rng: Seed) -> Rule:
@@ -99,38 +93,30 @@ def _rule(max_count: Any, max_leaves: Any, max_depth: Any, rng: Seed) -> Rule:
 class AdaptiveHistogram(Histogram):
     """What `histogram` returns. It keeps a copy of its points, or a way to read them again."""
 
-    def __init__(
-        self,
-        tree: Tree,
-        labels: tuple[str, ...],
-        sample: FloatArray | Source,
-        rule: Rule,
-        box_given: bool,
-    ) -> None:
-        super().__init__(tree, labels)
-        self._points, self._rule, self._box_given = sample, rule, box_given
-        self._max_count = rule.max_count
-        self._arrived: list[FloatArray] = []
-        self._in_leaf_order = False
+    def __init__(self, sample: PavedSample, labels: tuple[str, ...], box_given: bool) -> None:
+        super().__init__(sample.root, labels)
+        self._data, self._box_given = sample, box_given
         self._moments: Moments | None = None
 
     @property
     def tree(self) -> Tree:
         """The nodes, as arrays in preorder."""
-        self._settle()
-        return self._tree
+        return self._data.paved[0]
+
+    @property
+    def n(self) -> int:
+        """The number of points."""
+        return self._data.n
 
     @property
     def max_count(self) -> int | None:
         """The k_n that was given or chosen; None under a leaf budget alone."""
-        self._settle()
-        return self._max_count
+        return self._data.rule.max_count or self._data.paved[1]
 
     @property
     def sample_digest(self) -> int:
         """A fingerprint of the points."""
-        self._settle()
-        return self._points.digest if isinstance(self._points, Source) else digest(self._points)
+        return self._data.digest
 
     @property
     def means(self) -> FloatArray:
@@ -149,7 +135,7 @@ class AdaptiveHistogram(Histogram):
         count, moments, row = int(tree.count[index]), self._moments, index
         if moments is None and len(tree.depth) * self.dim**2 > _CACHED_VALUES:
             path = tree.path_to(index)
-            moments, row = node_moments(path, self._chunks()), path.find(name)
+            moments, row = node_moments(path, self._data.chunks), path.find(name)
         moments = moments or self._node_moments()
         return Node(
             name,
@@ -164,27 +150,29 @@ class AdaptiveHistogram(Histogram):
     def insert(self, points: ArrayLike, *, nan_policy: NanPolicy = "raise") -> None:
         """Add one point or many, in place. The tree becomes that of all the points in one batch.
 
-        Refused points leave the histogram as it was. The tree catches up when next it is used,
-        so a run of inserts takes time linear in their points.
+        Refused points leave the histogram as it was. With a `max_count`, a point takes O(depth)
+        time, and so does the density at a point between inserts.
         """
         array = as_floats(points, "points")
         names = column_names(points)
         if array.ndim < min(2, self.dim):  # one point, whose coordinates a Series may name
             array = array.reshape(-1, array.size or self.dim)
-            names = tuple(map(str, points.keys())) if hasattr(points, "keys") else None
+            names = point_names(points)
         array = as_points(array, "points", nan_policy=nan_policy, min_size=0)
-        array = np.array(in_order(array, names, self.labels), order="C")
+        array = np.array(in_order(array, names, self.labels, "points"), order="C")
         root_box(bounds(array), self._tree.box, self.labels)
-        if names and not (self._arrived or self._tree.count[0]):
+        if names and not self.n:
             self.labels = names if self.labels == axis_labels(None, self.dim) else self.labels
-        self._arrived.append(array)
+        self._data.add(array)
+        self._moments = None
 
     def grow(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
         """A new histogram of the same points, split further to meet these limits."""
-        rule = self._rule_with(max_count, max_leaves)
-        sample = self._points if isinstance(self._points, Source) else self._points.copy()
-        grown = type(self)(self._tree, self.labels, sample, rule, self._box_given)
-        grown._build()
+        rule, points = self._rule_with(max_count, max_leaves), self._data.points
+        sample = PavedSample(
+            self._tree, points if isinstance(points, Source) else points.copy(), rule
+        )
+        grown = type(self)(sample, self.labels, self._box_given)
         if grown.n_leaves < self.n_leaves:
             raise ValueError(f"these limits give fewer than its {self.n_leaves} leaves; use prune")
         return grown
@@ -192,16 +180,17 @@ class AdaptiveHistogram(Histogram):
     def prune(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
         """A new histogram of the same points, with leaves merged back along the queue's path."""
         rule, tree = self._rule_with(max_count, max_leaves), self.tree
-        if budget := self._rule.max_leaves:
+        if budget := self._data.rule.max_leaves:
             rule = rule._replace(max_leaves=min(rule.max_leaves or budget, budget))
-        if self._max_count is not None:
-            if (rule.max_count or self._max_count) < self._max_count:
-                raise ValueError(f"max_count is already {self._max_count}; to lower it, use grow")
-            rule = rule._replace(max_count=rule.max_count or self._max_count)
-        tree = tree.keep_splits(tree.count > (rule.max_count or 0))
+        if self.max_count is not None:
+            if (rule.max_count or self.max_count) < self.max_count:
+                raise ValueError(f"max_count is already {self.max_count}; to lower it, use grow")
+            rule = rule._replace(max_count=rule.max_count or self.max_count)
+        tree = tree.pruned(rule.max_count or 0)
         if rule.max_leaves is not None:
             tree = within_budget(tree, rule.max_leaves, rule.tie_seed)
-        return type(self)(tree, self.labels, self._points, rule, self._box_given)
+        sample = PavedSample(tree, self._data.points, rule, (tree, rule.max_count))
+        return type(self)(sample, self.labels, self._box_given)
 
     def without_points(self) -> Histogram:
         """The same density with the counts alone: small to save, and safe to share."""
@@ -209,7 +198,7 @@ class AdaptiveHistogram(Histogram):
 
     def refit(self, sample: ArrayLike, rng: Seed = None) -> AdaptiveHistogram:
         """The histogram of another sample with the same settings."""
-        max_count, max_leaves, max_depth, _ = self._rule
+        max_count, max_leaves, max_depth, _ = self._data.rule
         box = self._tree.box if self._box_given else None
         fitted = histogram(sample, max_count, box, rng, max_leaves=max_leaves, max_depth=max_depth)
         if column_names(sample) is None and fitted.dim == self.dim:
@@ -223,52 +212,26 @@ class AdaptiveHistogram(Histogram):
     def _rule_with(self, max_count: int | None, max_leaves: int | None) -> Rule:
         if max_count is None and max_leaves is None:
             raise TypeError("pass max_count or max_leaves")
-        self._settle()
-        rule = _rule(max_count, max_leaves, self._rule.max_depth, 0)
-        return rule._replace(tie_seed=self._rule.tie_seed)
+        rule = _rule(max_count, max_leaves, self._data.rule.max_depth, 0)
+        return rule._replace(tie_seed=self._data.rule.tie_seed)
 
-    def _build(self) -> None:
-        self._tree, self._max_count = self._built(self._points)
-
-    def _built(self, sample: FloatArray | Source) -> tuple[Tree, int | None]:
-        root = replace(self._tree, depth=np.zeros(1, np.int64), count=np.zeros(1))
-        if isinstance(sample, Source):
-            return self._rule.apply(partial(grow_in_passes, root, sample), sample.n, self.dim)
-        return self._rule.apply(partial(grow, root, sample), len(sample), self.dim)
-
-    def _settle(self) -> None:
-        """Take in the points that have arrived. `_points` may be shared, so it is replaced."""
-        if not self._arrived:
-            return
-        old, new = self._points, np.concatenate(self._arrived)
-        max_count, max_leaves = self._rule[:2]
-        sample: FloatArray | Source
-        if isinstance(old, Source) or not max_count or max_leaves or len(new) > len(old):
-            sample = old.followed_by(new) if isinstance(old, Source) else np.concatenate([old, new])
-            (tree, max_count), ordered = self._built(sample), False
-        else:
-            if not self._in_leaf_order:
-                old = old.copy()
-                group(old, self._tree.locate(old), len(self._tree.depth))
-            (tree, sample), ordered = _extended(self._tree, old, new, max_count), True
-        self._tree, self._points, self._max_count, self._arrived = tree, sample, max_count, []
-        self._in_leaf_order, self._moments = ordered, None
+    def _logpdf(self, x: FloatArray) -> FloatArray:
+        if _FEW * len(x) < self.n and (stream := self._data.ahead()):
+            return stream.log_density(x.reshape(-1, self.dim))
+        return super()._logpdf(x)
 
     def _node_moments(self) -> Moments:
         tree = self.tree
         if self._moments is None:
-            self._moments = node_moments(tree, self._chunks())
+            self._moments = node_moments(tree, self._data.chunks)
         return self._moments
-
-    def _chunks(self) -> Iterable[FloatArray]:
-        return self._points if isinstance(self._points, Source) else [self._points]
 
     def _state(self) -> dict[str, Any]:
         state = super()._state()
-        if isinstance(self._points, Source):
+        if isinstance(self._data.points, Source):
             return state
-        settings = {"rule": tuple(self._rule), "box_given": self._box_given}
-        return state | settings | {"points": self._points, "max_count": self._max_count}
+        settings = {"rule": tuple(self._data.rule), "box_given": self._box_given}
+        return state | settings | {"points": self._data.points, "max_count": self.max_count}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Any:
@@ -279,36 +242,5 @@ class AdaptiveHistogram(Histogram):
         points = for_kernels(state["points"])
         if points.shape != (tree.count[0], len(tree.box)):
             raise ValueError("its points do not match its tree")
-        loaded = cls(tree, state["labels"], points, rule, state["box_given"])
-        loaded._max_count = state["max_count"]
-        return loaded
-
-
-def _extended(
-    tree: Tree, old: FloatArray, new: FloatArray, max_count: int
-) -> tuple[Tree, FloatArray]:
-    """The tree and its points in leaf order, with `new` dropped through it."""
-    leaves = tree.locate(new)
-    added = np.diff(group(new, leaves, len(tree.depth)))
-    ends = np.cumsum(tree.count * tree.is_leaf).astype(np.int64)
-    dim = old.shape[1]
-    points = np.insert(old.ravel(), np.repeat(ends[leaves] * dim, dim), new.ravel()).reshape(
-        -1, dim
-    )
-    count = tree.count + tree.subtotals(added)
-    crowded = np.flatnonzero((added > 0) & (count > max_count))
-    starts = (ends + np.cumsum(added) - count.astype(np.int64))[crowded]
-    return split_leaves(replace(tree, count=count), crowded, starts, points, max_count, 0), points
-
-
-@dataclass(frozen=True, eq=False)
-class Node:
-    """What a node caches. The mean needs one point and the covariance two, or they are NaN."""
-
-    name: str
-    box: FloatArray
-    count: int
-    volume: float
-    log_volume: float
-    mean: FloatArray
-    covariance: FloatArray
+        sample = PavedSample(tree, points, rule, (tree, state["max_count"]))
+        return cls(sample, state["labels"], state["box_given"])

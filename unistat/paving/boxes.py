@@ -1,7 +1,8 @@
 """Boxes, one (low, high) row for each axis, and the order in which their sides are bisected."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,21 @@ def bounds(points: FloatArray) -> FloatArray:
 def for_kernels(points: FloatArray) -> FloatArray:
     """The points in the one layout that the kernels are compiled for; a copy only if need be."""
     return np.require(points, np.float64, ["C", "W"])
+
+
+def find_axes(axes: Any, labels: tuple[str, ...]) -> IntArray:
+    """The positions of one or more distinct axes, each given by its label or its position."""
+    found = []
+    for axis in axes if isinstance(axes, Iterable) and not isinstance(axes, str) else [axes]:
+        if isinstance(axis, Integral) and -len(labels) <= int(axis) < len(labels):
+            found.append(int(axis) % len(labels))
+        elif labels.count(str(axis)) == 1:
+            found.append(labels.index(str(axis)))
+        else:
+            raise ValueError(f"{axis!r} is not one of the axes {labels!r:.200}, nor its position")
+    if not found or len(set(found)) < len(found):
+        raise ValueError(f"name at least one axis, and none twice, not {axes!r}")
+    return np.array(found)
 
 
 def check_width(dim: int, limit: int) -> None:

@@ -130,15 +130,14 @@ def split_keys(
         nodes += 1
         if size > max_count:
             if level < levels and (size == len(keys) or keys[start] != keys[end - 1]):
-                bit = 1 << (levels - 1 - level)
-                cut = start
+                shift, cut = levels - 1 - level, start
                 while size > 1:
                     half = size >> 1
-                    cut += half * (keys[np.uint64(cut + half - 1)] & bit == 0)
+                    cut += half & (keys[np.uint64(cut + half - 1)] >> shift & 1) - 1
                     size -= half
                 pending[top] = pending[top + 1] = level + 1
                 top += 1
-                ends[top] = cut + (keys[cut] & bit == 0)
+                ends[top] = cut + 1 - (keys[cut] >> shift & 1)
                 continue
             if n_stuck < len(stuck):
                 stuck[n_stuck, 0], stuck[n_stuck, 1] = nodes - 1, keys[start]

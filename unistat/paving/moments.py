@@ -1,6 +1,7 @@
 """The mean and scatter of the points in every node of a tree."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,19 @@ class Moments(NamedTuple):
     mean: FloatArray
     scatter: FloatArray
     """The sum of the outer products of the deviations from the mean."""
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """What a node caches. The mean needs one point and the covariance two, or they are NaN."""
+
+    name: str
+    box: FloatArray
+    count: int
+    volume: float
+    log_volume: float
+    mean: FloatArray
+    covariance: FloatArray
 
 
 def node_moments(tree: Tree, chunks: Iterable[FloatArray]) -> Moments:

@@ -85,8 +85,8 @@ class Paving:
             raise ValueError(f"{name!r} is already split")
         if np.isnan(self.tree.links.middle[node]):
             raise ValueError(f"{name!r} is too small to be split")
-        twice = np.array([node, node])
-        return Paving(self.tree.graft(twice, self.tree.depth[twice] + 1, np.zeros(2)))
+        depth = self.tree.depth[node] + np.array([0, 1, 1])
+        return Paving(self.tree.graft(np.array([node]), np.array([3]), depth, np.zeros(3)))
 
     def merge(self, name: str) -> Paving:
         """The paving with everything beneath this node merged into it."""

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from unistat.core.checks import as_points, column_names
-from unistat.core.density import digest
+from unistat.core.density import axis_labels, digest, in_order
 from unistat.core.types import FloatArray, NanPolicy
 from unistat.paving.boxes import bounds, for_kernels
-from unistat.paving.labelled import axis_labels, in_order
 
 _CHUNK_VALUES = 1 << 21
 
@@ -105,5 +104,5 @@ class Source:
             points = as_points(raw, name, nan_policy=self._nan_policy, min_size=0)
             names = column_names(raw)
             self.labels = self.labels or axis_labels(names, points.shape[1])
-            for piece in _pieces(in_order(points, names, self.labels)):
+            for piece in _pieces(in_order(points, names, self.labels, name)):
                 yield for_kernels(piece)

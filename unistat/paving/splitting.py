@@ -50,7 +50,8 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
     keys: IntArray = np.empty(n, key_type)
     coder.encode(points, keys)
     keys.sort()
-    nodes, n_stuck = 3 * n // max_count + 4096, 4096
+    blocks = n // max_count
+    nodes, n_stuck = max(3 * blocks, min(8 * blocks, n // 4)) + 1024, min(blocks, n // 32) + 1
     while True:  # at most twice: the first try tells how much room is needed
         depth, count = np.empty(nodes, np.int64), np.empty(nodes)
         stuck = np.empty((n_stuck, 2), np.int64)
@@ -71,16 +72,17 @@ def partition(root: Tree, points: FloatArray, max_count: int) -> Tree:
     A `max_count` of 0 splits each occupied leaf as deep as the tree allows, even at equal points.
     """
     zero, end = np.zeros(1, np.int64), np.array([len(points)])
-    nodes = _partition(points, root.box[None].copy(), zero, zero, end, root.axes, max_count)
-    depth, count = np.concatenate([zero, nodes[:, 1]]), np.concatenate([end, nodes[:, 2]])
-    return Tree(root.box, root.axes, depth, count.astype(float))
+    depth, count, _ = _partition(
+        points, root.box[None].copy(), zero, zero, end, root.axes, max_count
+    )
+    return Tree(root.box, root.axes, depth, count)
 
 
 def _from_copies(root: Tree, rows: FloatArray, copies: FloatArray, max_count: int) -> Tree:
     """Split the different points more finely than needed, and merge back by their true counts."""
     tree = grow(root, rows.copy(), max(1, int(max_count // copies.max())))
     count = tree.subtotals(np.bincount(tree.locate(rows), copies, len(tree.depth)).astype(float))
-    return replace(tree, count=count).keep_splits(count > max_count)
+    return replace(tree, count=count).pruned(max_count)
 
 
 def _around_a_core(
@@ -131,25 +133,25 @@ def split_leaves(
     max_count: int,
     sorts: int = _MAX_SORTS,
 ) -> Tree:
-    """Go on splitting these leaves, each of whose points lie together from its row in `starts`.
-
-    With no `sorts` allowed, the points end up in the order of the new leaves.
-    """
+    """Go on splitting these leaves, each of whose points lie together from its row in `starts`."""
     if not len(leaves):
         return tree
     boxes, levels = tree.boxes(leaves), tree.depth[leaves]
     ends = starts + tree.count[leaves].astype(np.int64)
     large = (ends - starts >= _WORTH_SORTING) & (sorts > 0)
-    nodes = _partition(
+    depth, count, sizes = _partition(
         points, boxes, levels, starts, np.where(large, starts, ends), tree.axes, max_count
     )
-    parts = [(leaves[nodes[:, 0]], nodes[:, 1], nodes[:, 2].astype(float))]
-    for i in np.flatnonzero(large):
+    parts, done = [], 0
+    for i, place in zip(np.flatnonzero(large), np.cumsum(sizes)[large], strict=True):
         root = Tree(boxes[i], tree.axes[levels[i] :], tree.depth[:1], tree.count[:1])
         below = grow(root, points[starts[i] : ends[i]], max_count, sorts)
-        depth = below.depth[1:] + levels[i]
-        parts.append((np.full(len(depth), leaves[i]), depth, below.count[1:]))
-    return tree.graft(*map(np.concatenate, zip(*parts, strict=True)))
+        parts += [(depth[done : place - 1], count[done : place - 1])]
+        parts += [(below.depth + levels[i], below.count)]
+        sizes[i], done = len(below.depth), place
+    if parts:
+        depth, count = map(np.concatenate, zip(*parts, (depth[done:], count[done:]), strict=True))
+    return tree.graft(leaves, sizes, depth, count)
 
 
 @njit(cache=True, nogil=True)
@@ -210,46 +212,61 @@ def _partition(
     ends: IntArray,
     axes: IntArray,
     max_count: int,
-) -> IntArray:
-    """The (leaf, depth, count) of the nodes beneath each leaf, in preorder."""
-    nodes = np.empty(3 * 256, np.int64)
-    filled = 0
+) -> tuple[IntArray, FloatArray, IntArray]:
+    """The depths and counts of each leaf's subtree in preorder, and the subtrees' sizes."""
+    longest = total = filled = 0
+    for leaf in range(len(levels)):
+        longest, total = max(longest, ends[leaf] - starts[leaf]), total + ends[leaf] - starts[leaf]
+    room = len(levels) + 4 * total // max(max_count, 4) + 64
+    depth, count, sizes = np.empty(room, np.int64), np.empty(room), np.empty(len(levels), np.int64)
+    rows = np.empty(longest, np.uint64)  # these are moved, since points are many times as wide
     sides = np.empty((len(axes), 3))  # low, middle and high of each bisection on the path
     waiting = np.empty(len(axes), np.int64)  # where its right child ends, or -1 once entered
     for leaf in range(len(levels)):
-        box, level, start, end = boxes[leaf], levels[leaf], starts[leaf], ends[leaf]
+        box, level, start, end = boxes[leaf], levels[leaf], 0, ends[leaf] - starts[leaf]
+        for at in range(end):
+            rows[at] = starts[leaf] + at
+        sizes[leaf] = -filled
         while True:
-            middle = np.nan
-            crowded = end - start > max_count and level < len(axes)
-            if crowded and not (max_count and all_equal(points[start:end])):
-                middle = midpoint(box[axes[level], 0], box[axes[level], 1])
+            if filled == len(depth):
+                depth, count = _doubled(depth, count)
+            depth[filled], count[filled] = level, end - start
+            filled += 1
+            middle, mixed = np.nan, max_count == 0
+            if end - start > max_count and level < len(axes):
+                for at in range(start + 1, end):
+                    for j in range(points.shape[1]):
+                        mixed |= points[rows[at], j] != points[rows[start], j]
+                    if mixed:
+                        break
+                if mixed:
+                    middle = midpoint(box[axes[level], 0], box[axes[level], 1])
             if middle == middle:
                 axis, cut = axes[level], np.uint64(start)
-                for row in range(np.uint64(start), np.uint64(end)):
-                    goes_left = points[row, np.uint64(axis)] < middle
-                    for j in range(points.shape[1]):
-                        points[row, j], points[cut, j] = points[cut, j], points[row, j]
-                    cut += np.uint64(goes_left)
-                sides[level, 0], sides[level, 1], sides[level, 2] = (
-                    box[axis, 0],
-                    middle,
-                    box[axis, 1],
-                )
-                waiting[level], end, box[axis, 1] = end, np.int64(cut), middle
+                for at in range(np.uint64(start), np.uint64(end)):
+                    row = rows[at]
+                    rows[at], rows[cut] = rows[cut], row
+                    cut += np.uint64(points[row, np.uint64(axis)] < middle)
+                sides[level, 0], sides[level, 2] = box[axis, 0], box[axis, 1]
+                sides[level, 1] = box[axis, 1] = middle
+                waiting[level], end = end, np.int64(cut)
                 level += 1
-            else:
-                while level > levels[leaf] and waiting[level - 1] < 0:
-                    level -= 1
-                    box[axes[level], 0] = sides[level, 0]
-                if level == levels[leaf]:
-                    break
-                axis = axes[level - 1]
-                box[axis, 0], box[axis, 1] = sides[level - 1, 1], sides[level - 1, 2]
-                start, end, waiting[level - 1] = end, waiting[level - 1], -1
-            if filled == len(nodes):
-                full, nodes = nodes, np.empty(2 * filled, np.int64)
-                for at in range(filled):
-                    nodes[at] = full[at]
-            nodes[filled], nodes[filled + 1], nodes[filled + 2] = leaf, level, end - start
-            filled += 3
-    return nodes[:filled].reshape(-1, 3)
+                continue
+            while level > levels[leaf] and waiting[level - 1] < 0:
+                level -= 1
+                box[axes[level], 0] = sides[level, 0]
+            if level == levels[leaf]:
+                break
+            axis = axes[level - 1]
+            box[axis, 0], box[axis, 1] = sides[level - 1, 1], sides[level - 1, 2]
+            start, end, waiting[level - 1] = end, waiting[level - 1], -1
+        sizes[leaf] += filled
+    return depth[:filled], count[:filled], sizes
+
+
+@njit(cache=True, nogil=True)
+def _doubled(depth: IntArray, count: FloatArray) -> tuple[IntArray, FloatArray]:
+    new_depth, new_count = np.empty(2 * len(depth), np.int64), np.empty(2 * len(depth))
+    for node in range(len(depth)):
+        new_depth[node], new_count[node] = depth[node], count[node]
+    return new_depth, new_count

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.trees import Tree
 
@@ -13,6 +14,7 @@ Builder = Callable[[int], Tree]
 """Gives the paving of a sample for a `max_count`."""
 
 _MAX_BLOCKS = 400_000  # bounds n over a chosen count, and so the memory of a default tree
+_MAX_NODES = 3 * _MAX_BLOCKS
 
 
 class Rule(NamedTuple):
@@ -37,13 +39,19 @@ class Rule(NamedTuple):
         # not for ever: points on a curve or on a few tied values reward every further split.
         start = int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2))
         least = 1 + n // _MAX_BLOCKS
-        for floor in (max(start, least), max(start // 4, least)):
-            tree = build(floor)
-            counts, loss = leave_one_out(tree, floor)
-            best = int(counts[loss <= loss.min() + 1e-12 * abs(loss.min())][-1])
-            if best > floor or floor == least:
-                break
-        return tree.keep_splits(tree.count > best), best
+        floor = max(start, least)
+        best = _best_count(tree := build(floor), floor)
+        # A thin ridge has many empty leaves to each block, and they take memory too.
+        lower = max(start // 4, least, floor * len(tree.depth) // _MAX_NODES)
+        if best == floor and 3 * lower <= 2 * floor:
+            best = _best_count(tree := build(lower), lower)
+        return tree.pruned(best), best
+
+
+def _best_count(tree: Tree, floor: int) -> int:
+    counts, loss = leave_one_out(tree, floor)
+    least = loss.min()
+    return int(counts[loss <= least + 1e-12 * abs(least)][-1])
 
 
 def within_budget(tree: Tree, max_leaves: int, tie_seed: int) -> Tree:
@@ -74,15 +82,43 @@ def leave_one_out(tree: Tree, floor: int) -> tuple[IntArray, FloatArray]:
     share an arbitrary positive factor. `tree` is the paving for `floor`.
     """
     n = max(tree.count[0], floor, 2)
-    steps = np.arange(math.ceil(4 * math.log2(n / floor)) + 1)
-    candidates = np.unique(np.minimum(np.ceil(floor * 2 ** (steps / 4)), n).astype(np.int64))
-    count, inner = tree.count, np.flatnonzero(~tree.is_leaf)
-    weight = count * np.exp2((tree.depth - tree.depth.max()) / 2)
-    loss = np.zeros(len(candidates))
-    for left_out, factor in ((0, 1), (1, -3)):
-        term = factor * weight * np.sqrt(np.maximum(count - left_out, 0) / (n - left_out))
-        change = term[inner + 1] + term[tree.links.right[inner]] - term[inner]
-        # A node is split for the candidates below its count, less the point that is left out.
-        below = np.searchsorted(candidates, count[inner] - left_out)
-        loss += term[0] + np.bincount(below, change, len(loss) + 1)[:0:-1].cumsum()[::-1]
-    return candidates, loss
+    steps = range(math.ceil(4 * math.log2(n / floor)) + 1)
+    candidates = np.array(sorted({min(math.ceil(floor * 2 ** (s / 4)), int(n)) for s in steps}))
+    # The kernel looks small counts up, and searches only for the few large ones.
+    below = candidates.searchsorted(np.arange(min(n, 16 * floor, 4096) + 1))
+    changes = np.zeros(len(candidates) + 1)
+    _loss_changes(tree.depth, tree.count, tree.depth.max(), candidates, below, changes)
+    return candidates, changes[:0:-1].cumsum()[::-1] / math.sqrt(n)
+
+
+@njit(cache=True, nogil=True)
+def _loss_changes(
+    depth: IntArray,
+    count: FloatArray,
+    deepest: int,
+    candidates: IntArray,
+    below: IntArray,
+    changes: FloatArray,
+) -> None:
+    """Add to entry i what the loss gains from candidate i down to candidate i - 1."""
+    # A node is split for the candidates below its count, less the point that is left out. So its
+    # terms come in where its parent is split, and go where it is.
+    above, scale = np.empty((deepest + 2, 2), np.int64), np.empty(deepest + 1)
+    above[0, 0] = above[0, 1] = len(candidates)
+    for level in range(deepest + 1):
+        scale[level] = 2.0 ** ((level - deepest) / 2)
+    factor = -3 * np.sqrt(max(count[0], 2) / (max(count[0], 2) - 1))
+    for node in range(len(depth)):
+        level, size = depth[node], np.int64(count[node])
+        weight = size * scale[level]
+        whole, less = weight * np.sqrt(size), factor * weight * np.sqrt(max(size - 1, 0))
+        changes[above[level, 0]] += whole
+        changes[above[level, 1]] += less
+        if node + 1 < len(depth) and depth[node + 1] > level:
+            place = below[min(size, len(below) - 1)]
+            while place < len(candidates) and candidates[place] < size:
+                place += 1
+            lower = place - (candidates[place - 1] == size - 1)
+            above[level + 1, 0], above[level + 1, 1] = place, lower
+            changes[place] -= whole
+            changes[lower] -= less

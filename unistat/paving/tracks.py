@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from unistat.core.checks import as_count, as_points, column_names
+from unistat.core.density import axis_labels
 from unistat.paving.boxes import bounds, root_box
 from unistat.paving.histograms import Histogram
-from unistat.paving.labelled import axis_labels
 from unistat.paving.splitting import partition
 from unistat.paving.trees import Tree
 

@@ -12,11 +12,9 @@ import numpy as np
 from unistat.core.compiling import njit
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.paving.boxes import as_box, for_kernels, log_volume, midpoint, split_axes, widths
-from unistat.paving.keys import Coder, rank_keys
+from unistat.paving.descent import Finder
 
 ROOT = "ρ"
-_BLOCK = 512
-_WORTH_KEYS = 16_384
 
 
 class Links(NamedTuple):
@@ -103,53 +101,19 @@ class Tree:
     @cached_property
     def log_density(self) -> FloatArray:
         """The log density on each node. Equal densities give equal values, at any depths."""
-        mantissa, exponent = np.frexp(self.count / (self.count[0] or 1))
-        with np.errstate(divide="ignore"):
-            return np.log(mantissa) + np.log(2) * (exponent + self.depth) - log_volume(self.box)
+        return log_density(self.count / (self.count[0] or 1), self.depth, self.box)
 
     def lookup(self, values: FloatArray, points: FloatArray, outside: float) -> FloatArray:
         """The entry of `values` for each point's leaf, or `outside` beyond the root box."""
-        points = for_kernels(points)
-        found = np.empty(len(points))
-        _read_off(points, self.box, self.locate(points), values, outside, found)
-        return found
+        return self._finder.lookup(values, for_kernels(points), outside)
 
     def locate(self, points: FloatArray) -> IntArray:
         """The leaf that holds each point, or the nearest one for a point outside the box."""
-        points, found = for_kernels(points), np.zeros(len(points), np.int64)
-        if len(self.depth) == 1:
-            return found
-        level = 0
-        if len(points) >= _WORTH_KEYS:
-            coder, edges, targets = self._frontier
-            coder.encode(points, found)
-            rank_keys(found, edges)
-            found, level = targets[found], coder.levels
-        _descend(points, self.axes[level:], self._forks, found)
-        return found
+        return self._finder.locate(for_kernels(points))
 
     @cached_property
-    def _targets(self) -> IntArray:
-        """For an inner node its position among them, and for a leaf ~node, which is negative."""
-        return np.where(self.is_leaf, ~np.arange(len(self.depth)), np.cumsum(~self.is_leaf) - 1)
-
-    @cached_property
-    def _frontier(self) -> tuple[Coder, IntArray, IntArray]:
-        """The deepest nodes that keys tell apart: a coder, their first keys and their targets."""
-        coder = Coder(self.box, self.axes[: self.depth.max()])
-        below = coder.levels - self.depth
-        nodes = np.flatnonzero((below == 0) | self.is_leaf & (below > 0))
-        sizes = 1 << below[nodes]
-        return coder, np.cumsum(sizes) - sizes, self._targets[nodes]
-
-    @cached_property
-    def _forks(self) -> np.ndarray:
-        """The inner nodes, packed for descent: each one's middle and its children's targets."""
-        inner = np.flatnonzero(~self.is_leaf)
-        forks = np.empty(len(inner), [("middle", "f8"), ("child", "i4", 2)])
-        forks["middle"] = self.links.middle[inner]
-        forks["child"] = self._targets[np.column_stack([inner + 1, self.links.right[inner]])]
-        return forks
+    def _finder(self) -> Finder:
+        return Finder(self.box, self.axes, self.depth, self.links.right, self.links.middle)
 
     def boxes(self, nodes: IntArray) -> FloatArray:
         """The boxes of these nodes, with shape (nodes, d, 2)."""
@@ -188,6 +152,18 @@ class Tree:
         kept[0] = True
         return replace(self, depth=self.depth[kept], count=self.count[kept])
 
+    def pruned(self, max_count: float) -> Tree:
+        """The tree in which only the nodes that hold more than `max_count` stay split."""
+        depth, count = np.empty_like(self.depth), np.empty_like(self.count)
+        size = _prune(self.depth, self.count, float(max_count), depth, count)
+        if size == len(depth):
+            return self
+        return Tree(self.box, self.axes, depth[:size].copy(), count[:size].copy())
+
+    def stump(self) -> Tree:
+        """The root alone, with no points."""
+        return Tree(self.box, self.axes, np.zeros(1, np.int64), np.zeros(1))
+
     def path_to(self, node: int) -> Tree:
         """The tree with only the splits that lead to this node."""
         split = np.zeros(len(self.depth), bool)
@@ -196,16 +172,19 @@ class Tree:
             split[node] = True
         return self.keep_splits(split)
 
-    def graft(self, leaves: IntArray, depth: IntArray, count: FloatArray) -> Tree:
-        """The tree with new nodes, each placed beneath its entry of `leaves`, in their order."""
-        order = leaves.argsort(kind="stable") if (leaves[1:] < leaves[:-1]).any() else slice(None)
-        added = np.bincount(leaves, minlength=len(self.depth))
-        new = np.ones(len(added) + len(leaves), bool)
-        new[old := np.cumsum(added + 1) - added - 1] = False
-        tree = replace(self, depth=np.empty(len(new), np.int64), count=np.empty(len(new)))
-        tree.depth[old], tree.count[old] = self.depth, self.count
-        tree.depth[new], tree.count[new] = depth[order], count[order]
+    def graft(self, leaves: IntArray, sizes: IntArray, depth: IntArray, count: FloatArray) -> Tree:
+        """The tree with ascending leaves replaced by subtrees, which are laid end to end."""
+        total = len(self.depth) - len(leaves) + len(depth)
+        tree = Tree(self.box, self.axes, np.empty(total, np.int64), np.empty(total))
+        _graft(self.depth, self.count, leaves, sizes, depth, count, tree.depth, tree.count)
         return tree
+
+
+def log_density(mass: FloatArray, depth: IntArray, box: FloatArray) -> FloatArray:
+    """The log density on nodes of these masses and depths, in a root box."""
+    mantissa, exponent = np.frexp(mass)
+    with np.errstate(divide="ignore"):
+        return np.log(mantissa) + np.log(2) * (exponent + depth) - log_volume(box)
 
 
 @njit(cache=True, nogil=True)
@@ -240,46 +219,6 @@ def _link(
 
 
 @njit(cache=True, nogil=True)
-def _descend(points: FloatArray, axes: IntArray, forks: np.ndarray, found: IntArray) -> None:
-    # A block of points descends level by level without a branch, so that the steps overlap.
-    # Unsigned indices spare the test for a negative one.
-    active = np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(points), _BLOCK):
-        block, at = points[start : start + _BLOCK], found[start : start + _BLOCK]
-        size = level = 0
-        for slot in range(len(block)):
-            active[size] = slot
-            size += at[slot] >= 0
-        while size:
-            axis, moving = np.uint64(axes[level]), np.uint64(0)
-            for slot in range(size):
-                row = active[slot]
-                fork = forks[np.uint64(at[row])]
-                child = fork.child[np.uint64(block[row, axis] >= fork.middle)]
-                at[row], active[moving] = child, row
-                moving += np.uint64(child >= 0)
-            size, level = np.int64(moving), level + 1  # type: ignore[assignment]
-        for slot in range(len(block)):
-            at[slot] = ~at[slot]
-
-
-@njit(cache=True, nogil=True)
-def _read_off(
-    points: FloatArray,
-    box: FloatArray,
-    leaves: IntArray,
-    values: FloatArray,
-    outside: float,
-    found: FloatArray,
-) -> None:
-    for row in range(len(points)):
-        inside = True
-        for j in range(len(box)):
-            inside &= (box[j, 0] <= points[row, j]) & (points[row, j] <= box[j, 1])
-        found[row] = values[leaves[row]] if inside else outside
-
-
-@njit(cache=True, nogil=True)
 def _narrow(
     boxes: FloatArray, nodes: IntArray, parent: IntArray, axis: IntArray, middle: FloatArray
 ) -> None:
@@ -299,3 +238,38 @@ def _add_up(totals: FloatArray, right: IntArray) -> None:
     for node in range(len(totals) - 1, -1, -1):
         if right[node]:
             totals[node] = totals[node + 1] + totals[right[node]]
+
+
+@njit(cache=True, nogil=True)
+def _prune(
+    depth: IntArray, count: FloatArray, max_count: float, new_depth: IntArray, new_count: FloatArray
+) -> int:
+    size = reach = 0
+    for node in range(len(depth)):
+        if depth[node] <= reach:
+            new_depth[size], new_count[size] = depth[node], count[node]
+            size, reach = size + 1, depth[node] + (count[node] > max_count)
+    return size
+
+
+@njit(cache=True, nogil=True)
+def _graft(
+    depth: IntArray,
+    count: FloatArray,
+    leaves: IntArray,
+    sizes: IntArray,
+    more_depth: IntArray,
+    more_count: FloatArray,
+    new_depth: IntArray,
+    new_count: FloatArray,
+) -> None:
+    met = taken = size = 0
+    for node in range(len(depth)):
+        if met < len(leaves) and leaves[met] == node:
+            for _ in range(sizes[met]):
+                new_depth[size], new_count[size] = more_depth[taken], more_count[taken]
+                size, taken = size + 1, taken + 1
+            met += 1
+        else:
+            new_depth[size], new_count[size] = depth[node], count[node]
+            size += 1

@@ -10,9 +10,8 @@ from scipy.special import stdtr
 
 from unistat.core.checks import column_names
 from unistat.core.density import Density
-from unistat.paving.boxes import bounds, split_axes
+from unistat.paving.boxes import bounds, find_axes, split_axes
 from unistat.paving.keys import Coder
-from unistat.paving.labelled import find_axes
 from unistat.paving.smooth import normals, warps
 from unistat.paving.smooth.columns import restore, standardise
 from unistat.paving.smooth.normals import Normals

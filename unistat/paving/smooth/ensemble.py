@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unistat.core.checks import as_points, column_names
-from unistat.core.density import digest
+from unistat.core.density import axis_labels, digest
 from unistat.paving.boxes import check_width
-from unistat.paving.labelled import axis_labels
 from unistat.paving.smooth import merging, normals, warps
 from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
 from unistat.paving.smooth.columns import prepare, strays

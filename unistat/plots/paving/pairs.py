@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 
 from unistat.core.checks import as_points, column_names
+from unistat.core.density import axis_labels
 from unistat.paving import Histogram, histogram
-from unistat.paving.labelled import axis_labels
 from unistat.paving.smooth.columns import prepare, restore
 from unistat.plots.paving import densities
 
