@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import unistat as us
 from tests.naive import lp as naive
 from unistat.lp.margins import DIAGONAL, SQUARES, TRACE, margin
 from unistat.lp.null import null_moments, tail
-from unistat.lp.permutation import draw_statistics, side
+from unistat.lp.permutation import prepare
 from unistat.lp.splitting import far_tail
 
 DRAWS = {
@@ -145,7 +145,7 @@ def test_a_few_separated_cases_get_nearly_their_exact_tail(n, cases):
 def test_splitting_errs_on_the_large_side(kinds):
     x, y = draw(kinds, 30)
     floor = np.quantile(naive.permuted_statistics(x, y, 10_000), 0.997) - 1e-9
-    sides = [side(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U")[0] for v in (x, y)]
+    sides = [prepare(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U").side for v in (x, y)]
     assert 0.003 < far_tail(floor, *sides, 30, np.random.default_rng(0)) < 0.06
 
 
@@ -169,8 +169,30 @@ def test_a_straight_line_is_only_a_trend(sign):
 
 def test_uneven_categories_keep_their_long_tail():
     n, rng = 120, np.random.default_rng(0)
-    x, x_summary = side(np.r_[45.0, 20, 12, 8, 5, 3, 3, 2, 2, np.ones(20)], True)
-    y, y_summary = side(np.r_[70.0, 25, 10, 6, 3, 2, np.ones(4)], True)
-    overlaps = rng.hypergeometric(len(x.rows), n - len(x.rows), len(y.rows), 1_000_000)
-    statistic = np.quantile(draw_statistics(x, y, n, overlaps, rng), 1 - 5e-5)
-    assert 0.6 < tail(statistic, x_summary, y_summary) / 5e-5 < 3
+    x = np.r_[45, 20, 12, 8, 5, 3, 3, 2, 2, [1] * 20]
+    y = np.r_[70, 25, 10, 6, 3, 2, [1] * 4]
+    weights, expected = np.outer(*(np.minimum(c / n**0.5, 1) for c in (x, y))), np.outer(x, y) / n
+    tables = (stats.random_table(x, y).rvs(10_000, random_state=rng) for _ in range(20))
+    values = np.concatenate(
+        [((t - expected) ** 2 * (weights / expected)).sum((1, 2)) for t in tables]
+    )
+    summaries = [margin(c * 1.0, True)[2] for c in (x, y)]
+    assert 0.7 < tail(np.quantile(values, 1 - 2e-4), *summaries) / 2e-4 < 3
+
+
+@pytest.mark.parametrize(("counts", "ones"), [((400, 100, 60, 25), 60), ((90, 70, 50, 16), 30)])
+@pytest.mark.parametrize("level", [1e-3, 1e-5, 1e-7, 1e-9])
+def test_far_tails_are_near_those_of_every_table(counts, ones, level):
+    counts, n = np.array(counts), sum(counts)
+    cells = np.indices([ones + 1] * 3).reshape(3, -1).T
+    cells = np.column_stack([ones - cells.sum(axis=1), cells])
+    cells = cells[((cells >= 0) & (cells <= counts)).all(axis=1)]
+    chances = np.exp(np.log(special.comb(counts, cells)).sum(axis=1)) / special.comb(n, ones)
+    expected = counts * ones / n
+    values = (cells - expected) ** 2 / expected @ np.minimum(counts / n**0.5, 1) / (1 - ones / n)
+    order = np.argsort(-values)
+    place = np.searchsorted(np.cumsum(chances[order]), level)
+    exact = chances[values >= values[order[place]] - 1e-9].sum()
+    x = np.repeat(list("abcd"), counts)
+    y = np.concatenate([np.arange(c) < k for c, k in zip(counts, cells[order[place]], strict=True)])
+    assert 1 < us.lp.independence(x, y).pvalue / exact < 4

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,8 +34,13 @@ class Block:
     def write(self, codes: Codes, first_row: int, out: FloatArray) -> FloatArray:
         """Fill `out` with a row for each score, and a column for each row from `first_row`."""
         rows = codes[:, first_row : first_row + out.shape[1]]
-        for place, scores in enumerate(np.split(out, self.offsets[1:-1])):
-            _write(rows[self.columns[place]], self.tables[place], self.recurrences[place], scores)
+        for place, (start, stop) in enumerate(pairwise(self.offsets.tolist())):
+            _write(
+                rows[self.columns[place]],
+                self.tables[place],
+                self.recurrences[place],
+                out[start:stop],
+            )
         return out
 
 
@@ -105,21 +111,24 @@ def _products(codes: Codes, x: Block, y: Block) -> FloatArray:
     n, blocks = codes.shape[1], (x,) if x is y else (x, y)
     rows = min(n, _CHUNK_CELLS // int(max(x.offsets[-1], y.offsets[-1])))
     buffers = [np.empty(block.offsets[-1] * rows) for block in blocks]
-    total = np.zeros((x.offsets[-1], y.offsets[-1]))
-    part = np.empty_like(total)
+    total, part = np.empty((2, x.offsets[-1], y.offsets[-1]))
     for first in range(0, n, rows):
         size = min(rows, n - first)
         scores = [
             block.write(codes, first, buffer[: block.offsets[-1] * size].reshape(-1, size))
             for block, buffer in zip(blocks, buffers, strict=True)
         ]
-        total += np.matmul(scores[0], scores[-1].T, out=part)
+        np.matmul(scores[0], scores[-1].T, out=part if first else total)
+        if first:
+            total += part
     return total
 
 
 def _split(coded: Coded, columns: IntArray) -> list[IntArray]:
     """Runs of columns whose tables take no more room than the input does."""
-    cells = [coded.sizes[c] * _stored_rows(np.bincount(coded.codes[c])) for c in columns]
+    cells = coded.sizes[columns] * ORDER
+    if cells.sum() > _FEWEST_TABLE_CELLS:
+        cells = coded.sizes[columns] * [_stored_rows(np.bincount(coded.codes[c])) for c in columns]
     runs = (np.cumsum(cells) - 1) // max(coded.codes.size, _FEWEST_TABLE_CELLS)
     parts = np.split(columns, np.flatnonzero(np.diff(runs)) + 1)
     return [run for part in parts for run in np.array_split(part, -(-len(part) // _BLOCK_COLUMNS))]

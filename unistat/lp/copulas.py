@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unistat.core.checks import as_count, as_points, as_probabilities
+from unistat.core.checks import as_points, as_probabilities
 from unistat.core.density import Density, digest
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
 from unistat.lp.cells import Cells, Fit
 from unistat.lp.maxent import MAX_GROUPS, MAX_ORDER, best_fit
 from unistat.lp.shrinkage import shrunk_table
-from unistat.lp.variables import Variable, variables
+from unistat.lp.variables import Variable, as_order, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,8 +112,7 @@ def copula(x: Any, y: Any, *, order: int | None = None, nan_policy: NanPolicy = 
     True
     """
     first, second = variables({"x": x, "y": y}, nan_policy)
-    if order is not None and as_count(order, "order") > MAX_ORDER:
-        raise ValueError(f"order must be at most {MAX_ORDER}, not {order}")
+    order = None if order is None else as_order(order, MAX_ORDER)
     groups = [len(one.levels) for one in (first, second) if one.unordered]
     if len(groups) == 2 or sum(groups) > MAX_GROUPS:
         return Copula.of(first, second, shrunk_table(first, second))

@@ -51,7 +51,7 @@ def as_column(values: Any, name: str) -> Any:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         if isinstance(values.dtype, np.dtype | pd.SparseDtype):
-            return np.asarray(values)
+            return np.asarray(getattr(values, "values", values))
         return getattr(values, "array", values)
     try:
         array = np.asarray(values)
@@ -84,12 +84,7 @@ def encode(values: Any, name: str) -> Column:
     if array.dtype.kind in "cV":
         raise TypeError(f"{name} holds {array.dtype} values, which have no order")
     if array.dtype.kind == "f":
-        missing = np.isnan(array := np.asarray(array, dtype=np.float64))
-        if not missing.any():
-            codes, levels, _ = dense_ranks(array)
-        else:
-            codes = np.full(len(array), -1, dtype=np.int32)
-            codes[~missing], levels, _ = dense_ranks(array[~missing])
+        codes, levels = rank_floats(np.asarray(array, dtype=np.float64))
         return Column(title, "numeric", codes, pd.Index(levels, copy=False))
     if isinstance(array, np.ndarray) and not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
@@ -104,6 +99,16 @@ def encode(values: Any, name: str) -> Column:
     places[order] = np.arange(len(order))
     levels = levels[order]
     return Column(title, kind, places[labels], levels, levels if kind == "ordinal" else None)
+
+
+def rank_floats(values: FloatArray) -> tuple[Codes, FloatArray]:
+    """The codes and the levels of floats."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return dense_ranks(values)[:2]
+    codes = np.full(len(values), -1, dtype=np.int32)
+    codes[~missing], levels, _ = dense_ranks(values[~missing])
+    return codes, levels
 
 
 def as_numbers(levels: pd.Index, kind: Kind) -> FloatArray:

@@ -24,9 +24,44 @@ ROWS, TERMS, RARE, RUNNER_UP, LEVERAGE, TRACE, TRACE2, TRACE3 = range(8)
 SQUARES, DIAGONAL = 8, 9
 CUBIC = 10
 """tr A³, Σ A_ii³, Σ A_ij³, Σ A_ii (A²)_ii and Σ A_ii A_ij A_jj."""
-SHAPE = 15
+SKEWED, SKEWED_SHARE = 15, 16
+"""Of the most skewed mix of the weighted scores: its variance, and the share of ones in a
+two-valued variable that is as skewed."""
+SHAPE = 17
 """The weights that shape the far tail."""
-FIELDS = SHAPE + ORDER
+PATTERN = SHAPE + ORDER
+"""A term for each line below. Two summaries' terms multiply and add up to the third moment."""
+
+# The cube of the statistic sums over six row indices. Each line is a pattern of equalities among
+# them: the distinct indices, how many patterns are like it, and the sum over that pattern as a
+# combination of a summary's five cubic sums. Compare Kazi-Aoual et al. (1995).
+_PATTERNS = np.array(
+    [
+        [1, 1, 0, 1, 0, 0, 0],
+        [2, 4, 0, 1, -1, 0, 0],
+        [2, 12, 0, 1, 0, -1, 0],
+        [2, 6, 0, 1, 0, 0, -1],
+        [2, 9, 0, 1, 0, 0, 0],
+        [3, 24, 0, 2, -1, -1, 0],
+        [3, 6, 0, 2, 0, -2, 0],
+        [3, 24, 0, 2, 0, -1, -1],
+        [3, 12, 0, 2, 0, -1, 0],
+        [3, 12, 0, 2, 0, 0, -1],
+        [3, 4, 0, 2, 0, 0, 0],
+        [3, 8, 1, 2, 0, -3, 0],
+        [4, 6, 0, 6, -2, -4, 0],
+        [4, 8, 0, 6, -2, -3, 0],
+        [4, 12, 0, 6, 0, -3, -2],
+        [4, 12, 0, 6, 0, -2, -2],
+        [4, 3, 0, 6, 0, 0, -2],
+        [4, 24, 1, 6, -1, -5, -1],
+        [5, 3, 0, 24, 0, -8, -8],
+        [5, 12, 2, 24, -4, -16, -4],
+        [6, 1, 8, 120, -16, -72, -24],
+    ],
+    dtype=np.float64,
+)
+FIELDS = PATTERN + len(_PATTERNS)
 
 
 @steady
@@ -42,6 +77,7 @@ def margin(counts: FloatArray, nominal: bool) -> tuple[FloatArray, FloatArray, F
         n += counts[i]
     if nominal and size > 2:
         weights, summary = _unordered(counts, n)
+        _add_patterns(summary)
         return np.empty((0, size)), weights, summary
     table = score_table(counts, ORDER)
     heavy = 0
@@ -57,14 +93,50 @@ def margin(counts: FloatArray, nominal: bool) -> tuple[FloatArray, FloatArray, F
             pools[int((below + counts[i] / 2) * (_POOLS / n))] += counts[i]
             below += counts[i]
         summary = _ordered(pools, n, score_table(pools, ORDER))
+    _add_patterns(summary)
     return table, summary[SHAPE : SHAPE + len(table)], summary
+
+
+@steady
+def _add_patterns(summary: FloatArray) -> None:
+    n = summary[ROWS]
+    for line in range(len(_PATTERNS) if n >= 6 else 0):
+        total, ways = 0.0, 1.0
+        for k in range(5):
+            total += _PATTERNS[line, 2 + k] * summary[CUBIC + k]
+        for k in range(int(_PATTERNS[line, 0])):
+            ways *= n - k
+        summary[PATTERN + line] = total * np.sqrt(_PATTERNS[line, 1] / ways)
+
+
+@steady
+def _most_skewed(summary: FloatArray, triples: FloatArray, mix: FloatArray) -> None:
+    """Turn a mix of the scores toward the largest third moment, by the tensor power method."""
+    terms, third, variance = len(mix), 0.0, 1.0
+    pull = np.empty(terms)
+    for _ in range(4):
+        third = variance = norm = 0.0
+        for j in range(terms):
+            pull[j] = 0.0
+            for k in range(terms):
+                for m in range(terms):
+                    pull[j] += triples[j, k, m] * mix[k] * mix[m]
+            third, variance = third + pull[j] * mix[j], variance + mix[j] ** 2
+            norm += mix[j] ** 2 / summary[SHAPE + j]
+        skewness = abs(third) / variance**1.5
+        summary[SKEWED] = variance / norm
+        summary[SKEWED_SHARE] = (1 - skewness / np.sqrt(4 + skewness**2)) / 2
+        if skewness < 1e-6:
+            break
+        for j in range(terms):
+            mix[j] = summary[SHAPE + j] * pull[j] / variance
 
 
 @steady
 def _ordered(counts: FloatArray, n: float, table: FloatArray) -> FloatArray:
     terms, size = table.shape
     summary = np.zeros(FIELDS)
-    weights = summary[SHAPE:]
+    weights, triples = summary[SHAPE:PATTERN], np.zeros((terms, terms, terms))
     diagonal, squared, work = np.zeros(size), np.zeros(size), np.empty(size)
     top = 0.0
     for j in range(terms):
@@ -88,6 +160,12 @@ def _ordered(counts: FloatArray, n: float, table: FloatArray) -> FloatArray:
                 orders = 1 if j == m else 3 if j == k or k == m else 6
                 product = inner(work, table[k], table[m]) / n
                 cubes += orders * weight * weights[k] * weights[m] * product**2 / n
+                triples[j, k, m] = triples[k, m, j] = triples[m, j, k] = product
+                triples[j, m, k] = triples[k, j, m] = triples[m, k, j] = product
+    end, mix = 0 if diagonal[0] > diagonal[-1] else size - 1, np.empty(terms)
+    for j in range(terms):
+        mix[j] = weights[j] * table[j, end]
+    _most_skewed(summary, triples, mix)
     _summarise(summary, counts, n, terms, diagonal, squared, cubes)
     for j in range(terms):
         summary[CUBIC + 4] += weights[j] * inner(counts, diagonal, table[j]) ** 2 / n
@@ -119,8 +197,14 @@ def _unordered(counts: FloatArray, n: float) -> tuple[FloatArray, FloatArray]:
     summary = np.zeros(FIELDS)
     summary[SHAPE], summary[TRACE3] = 1.0, sum3 - 3 * m3 + 3 * m1 * m2 - m1**3
     _summarise(summary, counts, n, size - 1, diagonal, squared, cubes)
+    most = -np.inf
     for i in range(size):
         summary[CUBIC + 4] += weights[i] * counts[i] * diagonal[i] ** 2
+        p = counts[i] / n
+        variance = (weights[i] * (1 - 2 * p) + p * m1) / (1 - p)  # along this level's indicator
+        third = variance**3 * (1 - 2 * p) * abs(1 - 2 * p) / (p * (1 - p))
+        if third > most:
+            most, summary[SKEWED], summary[SKEWED_SHARE] = third, variance, p
     # The far tail follows the heaviest levels. Five lighter weights stand in for the rest, such
     # that cubes and squares have the true ratio, or the least that they can have.
     ratio, light, step = summary[TRACE3] / summary[TRACE2], 0.0, 0.45

@@ -79,10 +79,12 @@ class _Model:
     def __init__(
         self, x: Variable, y: Variable, nodes: Callable[[FloatArray], FloatArray], points: int
     ) -> None:
-        self.n, self.cells = x.n, (Cells.of(x), Cells.of(y))
-        bases = [Basis.of(cells, nodes(mid_ranks(cells.mass)), points - 1) for cells in self.cells]
-        self.tables = [basis.table for basis in bases]
-        self.rules = [basis.quadrature(points) for basis in bases]
+        alike = x.unordered == y.unordered and np.array_equal(x.counts, y.counts)
+        grids = [Cells.of(one) for one in ((x,) if alike else (x, y))]
+        bases = [Basis.of(cells, nodes(mid_ranks(cells.mass)), points - 1) for cells in grids]
+        rules = [basis.quadrature(points) for basis in bases]
+        self.n, self.cells = x.n, (grids[0], grids[-1])
+        self.tables, self.rules = (bases[0].table, bases[-1].table), (rules[0], rules[-1])
         self.joint = joint_mass(x, self.cells[0], y, self.cells[1])
         self.base = np.outer(self.cells[0].mass, self.cells[1].mass)
         self.target = self.tables[0] @ self.joint @ self.tables[1].T

@@ -6,14 +6,17 @@ import numpy as np
 
 from unistat.core.types import FloatArray
 from unistat.lp.margins import (
-    CUBIC,
     DIAGONAL,
+    FIELDS,
     LEVERAGE,
     ORDER,
+    PATTERN,
     RARE,
     ROWS,
     RUNNER_UP,
     SHAPE,
+    SKEWED,
+    SKEWED_SHARE,
     SQUARES,
     TERMS,
     TRACE,
@@ -22,37 +25,9 @@ from unistat.lp.margins import (
     steady,
 )
 
-# The cube of the statistic sums over six row indices. Each line is a pattern of equalities among
-# them: the distinct indices, how many patterns are like it, and the sum over that pattern as a
-# combination of a summary's five cubic sums. Compare Kazi-Aoual et al. (1995).
-_PATTERNS = np.array(
-    [
-        [1, 1, 0, 1, 0, 0, 0],
-        [2, 4, 0, 1, -1, 0, 0],
-        [2, 12, 0, 1, 0, -1, 0],
-        [2, 6, 0, 1, 0, 0, -1],
-        [2, 9, 0, 1, 0, 0, 0],
-        [3, 24, 0, 2, -1, -1, 0],
-        [3, 6, 0, 2, 0, -2, 0],
-        [3, 24, 0, 2, 0, -1, -1],
-        [3, 12, 0, 2, 0, -1, 0],
-        [3, 12, 0, 2, 0, 0, -1],
-        [3, 4, 0, 2, 0, 0, 0],
-        [3, 8, 1, 2, 0, -3, 0],
-        [4, 6, 0, 6, -2, -4, 0],
-        [4, 8, 0, 6, -2, -3, 0],
-        [4, 12, 0, 6, 0, -3, -2],
-        [4, 12, 0, 6, 0, -2, -2],
-        [4, 3, 0, 6, 0, 0, -2],
-        [4, 24, 1, 6, -1, -5, -1],
-        [5, 3, 0, 24, 0, -8, -8],
-        [5, 12, 2, 24, -4, -16, -4],
-        [6, 1, 8, 120, -16, -72, -24],
-    ],
-    dtype=np.float64,
-)
 _MOST_CELLS = 1 << 24
 _CERTAIN = 1e-10
+_FAR = 0.01
 TIE = 1e-9
 """Statistics this close, relatively, are equal."""
 
@@ -66,14 +41,8 @@ def null_moments(x: FloatArray, y: FloatArray) -> tuple[float, float, float]:
     uneven_y = n * (n + 1) * y[DIAGONAL] - 2 * (n - 1) * y[SQUARES]
     variance += uneven_x * uneven_y / ((n + 1) * n * (n - 1) * (n - 2) * (n - 3))
     third = 0.0
-    for line in range(len(_PATTERNS)):
-        left, right, ways = 0.0, 0.0, 1.0
-        for k in range(5):
-            left += _PATTERNS[line, 2 + k] * x[CUBIC + k]
-            right += _PATTERNS[line, 2 + k] * y[CUBIC + k]
-        for k in range(int(_PATTERNS[line, 0])):
-            ways *= n - k
-        third += _PATTERNS[line, 1] * left * right / ways
+    for field in range(PATTERN, FIELDS):
+        third += x[field] * y[field]
     return n * x[TRACE] * y[TRACE] / (n - 1), n**2 * variance, n**3 * third
 
 
@@ -83,33 +52,64 @@ def smooth_tail(z: float, skewness: float, x: FloatArray, y: FloatArray) -> floa
 
     The λ are the statistic's weights, which set the far tail, and ν gives this skewness.
     """
-    weights = np.empty(ORDER * ORDER)
-    c1 = c2 = c3 = 0.0
-    for j in range(ORDER):
-        for k in range(ORDER):
-            weights[j * ORDER + k] = w = x[SHAPE + j] * y[SHAPE + k]
-            c1, c2, c3 = c1 + w, c2 + w * w, c3 + w * w * w
+    a1 = a2 = a3 = b1 = b2 = b3 = 0.0
+    for j in range(SHAPE, SHAPE + ORDER):
+        a1, a2, a3 = a1 + x[j], a2 + x[j] ** 2, a3 + x[j] ** 3
+        b1, b2, b3 = b1 + y[j], b2 + y[j] ** 2, b3 + y[j] ** 3
+    c1, c2, c3 = a1 * b1, a2 * b2, a3 * b3
     freedom = 8 * c3 * c3 / (c2**3 * skewness**2)
     level = c1 + z * math.sqrt(2 * c2 / freedom)
     if level < 1e-7 * c1:
         return 1.0
-    s, slope, curve = 1 - 1 / level, 0.0, 0.0  # twice the saddlepoint, approached from above
+    # Twice the saddlepoint, which Newton's steps approach from above.
+    s, curve, product = min(1 - 1 / level, c1 * (level - c1) / (level * c2)), 0.0, 1.0
     for _ in range(100):
-        slope = curve = 0.0
-        for i in range(len(weights)):
-            term = weights[i] / (1 - s * weights[i])
-            slope, curve = slope + term, curve + term * term
+        slope, curve, product = 0.0, 0.0, 1.0
+        for j in range(SHAPE, SHAPE + ORDER):
+            value, first, second = 1.0, 0.0, 0.0  # Π (1 - s λ), -d/ds of it, and half d²/ds²
+            for k in range(SHAPE, SHAPE + ORDER):
+                weight = x[j] * y[k]
+                factor = 1 - s * weight
+                second = second * factor + first * weight
+                first, value = first * factor + value * weight, value * factor
+            first, second = first * (1 / value), second * (1 / value)
+            slope, curve = slope + first, curve + first * first - 2 * second
+            product *= value
         if slope - level < 1e-12 * level:
             break
         s -= slope * (slope - level) / (level * curve)
-    product = 1.0
-    for i in range(len(weights)):
-        product *= 1 - s * weights[i]
     root = math.copysign(math.sqrt(max(freedom * (s * level + math.log(product)), 0.0)), s)
     shift = skewness / 6
     if abs(root) > 1e-2:
         shift = math.log(s * math.sqrt(freedom * curve / 2) / root) / root
     return 0.5 * math.erfc((root + shift) / math.sqrt(2))
+
+
+@steady
+def crowding_tail(
+    statistic: float, mean: float, variance: float, x: FloatArray, y: FloatArray
+) -> float:
+    """The tail that comes from rows crowding into one rare cell, which three moments miss.
+
+    The two most skewed mixes of scores stand for a 2 × 2 table, whose tail beyond the normal's is
+    taken from its likelihood ratio. The rest of the statistic is a gamma variable, by Wilson and
+    Hilferty's cube. The total is doubled, for the cells that are nearly as skewed.
+    """
+    n, a, b, weight = x[ROWS], x[SKEWED_SHARE], y[SKEWED_SHARE], x[SKEWED] * y[SKEWED]
+    usual = max(mean - weight, 1e-3)
+    spread = min(math.sqrt(max(variance - 2 * weight**2, 0.0)) / (3 * usual), 0.7)
+    total = 0.0
+    for step in range(-2, 10):
+        rest = usual * max(1 - spread**2 + step * spread, 0.0) ** 3
+        z = math.sqrt(max(statistic - rest, 0.0) / weight)
+        shift = z * math.sqrt(a * (1 - a) * b * (1 - b) / n)
+        if 0 < shift < min(a * (1 - b), b * (1 - a)):
+            deviance = 0.0
+            for share in (a * b, -a * (1 - b), -b * (1 - a), (1 - a) * (1 - b)):
+                deviance += abs(share + shift) * math.log1p(shift / share)
+            extra = math.erfc(math.sqrt(n * abs(deviance))) - math.erfc(z / math.sqrt(2))
+            total += math.exp(-step * step / 2) * max(extra, 0.0)
+    return total / math.sqrt(2 * math.pi)
 
 
 @steady
@@ -124,6 +124,13 @@ def tail_bound(statistic: float, x: FloatArray, y: FloatArray) -> float:
     spread = n / (n - 1) + 2 * step * usual
     t = max(math.sqrt(statistic) - usual, 0.0) * step / spread
     return math.exp(-spread / step**2 * ((1 + t) * math.log1p(t) - t))
+
+
+@steady
+def _sparse(statistic: float, x: FloatArray, y: FloatArray) -> float:
+    """NaN, unless the bound makes permutations needless."""
+    bound = tail_bound(statistic, x, y)
+    return bound if bound < _CERTAIN else np.nan
 
 
 @steady
@@ -156,21 +163,21 @@ def tail(statistic: float, x: FloatArray, y: FloatArray) -> float:
         gap = math.sqrt(statistic) * spread * (1 - TIE) - TIE
         return min(_upper_overlap(gap, n, a, b) + _upper_overlap(gap, n, a, n - b), 1.0)
     overlap = a * b / n
-    bound = tail_bound(statistic, x, y)
-    sparse = bound if bound < _CERTAIN else np.nan
-    if overlap < 10:
-        return sparse
-    if spread < 5 and x[RUNNER_UP] > 0.75 * a and y[RUNNER_UP] > 0.75 * b:
-        return sparse  # nearly a 2 × 2 table, whose statistic moves in steps
+    # In what is nearly a 2 × 2 table, the statistic moves in steps.
+    if overlap < 10 or (spread < 5 and x[RUNNER_UP] > 0.75 * a and y[RUNNER_UP] > 0.75 * b):
+        return _sparse(statistic, x, y)
     mean, variance, third = null_moments(x, y)
     if variance < 1e-10:
         return 1.0
-    z, skewness = (statistic - mean) / math.sqrt(variance), third / variance**1.5
-    limiting = math.sqrt(8) * x[TRACE3] * y[TRACE3] / (x[TRACE2] * y[TRACE2]) ** 1.5
+    z, skewness = (statistic - mean) / math.sqrt(variance), third / (variance * math.sqrt(variance))
+    limiting = x[TRACE3] * y[TRACE3] * math.sqrt(8 / (x[TRACE2] * y[TRACE2]) ** 3)
     excess = max(skewness - limiting, 0.0)
     if excess > 0.3 and (overlap < 40 or min(x[TERMS], y[TERMS]) > ORDER):
         if x[TERMS] * y[TERMS] < _MOST_CELLS:
-            return sparse
+            return _sparse(statistic, x, y)
         z -= skewness / 2  # half a step of what is a Poisson count of coincidences
     # Excess skewness comes from rare meetings, whose tail is longer than three moments tell.
-    return smooth_tail(z, max(skewness + excess / 2, 1e-3), x, y)
+    pvalue = smooth_tail(z, max(skewness + excess / 2, 1e-3), x, y)
+    if pvalue < _FAR:
+        return max(pvalue, min(crowding_tail(statistic, mean, variance, x, y), _FAR))
+    return pvalue

@@ -1,6 +1,7 @@
 """The test's statistic for pairs of encoded columns, each on its own complete rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from unistat.lp.margins import ROWS, TERMS, margin, steady
 from unistat.lp.null import tail
 
 MIN_ROWS = 3
+_KEPT_ROWS = 1024
 N, STATISTIC, LPINFOR, PVALUE = range(4)
 """The columns of an array of results."""
 
@@ -161,6 +163,8 @@ class Coded:
     codes: Codes
     sizes: IntArray
     nominal: BoolArray
+    _prepared: dict[int, Any] = field(default_factory=dict, init=False)
+    """The forms for permutations of those sparse columns that have no missing cell."""
 
     def measure(self, pairs: IntArray) -> FloatArray:
         """A row of results for each pair of columns."""
@@ -171,9 +175,15 @@ class Coded:
     def permute(self, pairs: IntArray, out: FloatArray) -> None:
         """Fill in the p-values that take permutations."""
         for row in np.flatnonzero(np.isnan(out[:, PVALUE]) & ~np.isnan(out[:, STATISTIC])):
-            from unistat.lp.permutation import permutation_tail
+            from unistat.lp.permutation import permutation_tail, prepare
 
-            i, j = pairs[row]
-            _, x, _, y = complete(self.codes[i], self.sizes[i], self.codes[j], self.sizes[j])
-            sides = (x, bool(self.nominal[i])), (y, bool(self.nominal[j]))
-            out[row, PVALUE] = permutation_tail(out[row, STATISTIC], *sides)
+            i, j = pair = pairs[row].tolist()
+            whole = out[row, N] == self.codes.shape[1]
+            sides: list[Any] = [self._prepared.get(one) if whole else None for one in pair]
+            if not all(sides):
+                counts = complete(self.codes[i], self.sizes[i], self.codes[j], self.sizes[j])[1::2]
+                for place, one in enumerate(pair):
+                    sides[place] = sides[place] or prepare(counts[place], bool(self.nominal[one]))
+                    if whole and len(sides[place].side.rows) <= _KEPT_ROWS:
+                        self._prepared[one] = sides[place]
+            out[row, PVALUE] = permutation_tail(float(out[row, STATISTIC]), *sides)

@@ -13,14 +13,16 @@ from unistat.core.checks import require_paired
 from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.core.workers import count_workers, progress_bar, thread_map
 from unistat.lp.blocks import measure_all
-from unistat.lp.encoding import Column, encode
-from unistat.lp.pairwise import LPINFOR, PVALUE, STATISTIC, Coded, N
+from unistat.lp.encoding import Column, as_column, encode, rank_floats
+from unistat.lp.pairwise import LPINFOR, MIN_ROWS, PVALUE, STATISTIC, Coded, N
 
 MAX_PAIRS = 100_000_000
 _TASK_CELLS = 5_000_000
 _PERMUTED_PER_TASK = 32
 _LIMITED_CELLS = 50_000  # setting a limit takes milliseconds, which is longer than a small table
 _THREADED_ROWS = 2000
+_FEWEST_TOGETHER = 4
+_TOO_FEW = {0: "empty", 1: "constant"}
 
 
 class Screen(pd.DataFrame):
@@ -147,13 +149,11 @@ def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
 def why_set_aside(column: Column) -> str:
     """Why a column cannot be screened, or "" if it can."""
     levels = len(column.levels)
-    if levels < 2:
-        return "constant" if levels else "empty"
     if column.kind == "nominal" and levels > 2:
         present = np.count_nonzero(column.codes >= 0)
         if levels == present or levels > max(present / 2, 20):
             return "identifier-like"
-    return ""
+    return _TOO_FEW.get(levels, "")
 
 
 def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tuple[Coded, list[str]]:
@@ -162,6 +162,10 @@ def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tupl
     coded = Coded(codes, np.zeros(count, dtype=np.int64), np.zeros(count, dtype=bool))
 
     def store(place: int) -> str:
+        if getattr(columns[place], "dtype", None) is np.dtype(np.float64):  # spares an Index
+            codes[place], levels = rank_floats(as_column(columns[place], "frame's column"))
+            coded.sizes[place] = len(levels)
+            return _TOO_FEW.get(len(levels), "")
         try:
             column = encode(columns[place], f"column {names[place]!r}")
         except TypeError:
@@ -187,10 +191,10 @@ def _all_pairs(
     coded: Coded, usable: IntArray, workers: int
 ) -> Iterator[tuple[IntArray, FloatArray]]:
     together: BoolArray = ~coded.nominal[usable] & (coded.codes.min(axis=1, initial=0)[usable] >= 0)
-    together &= coded.codes.shape[1] >= 3
+    together &= coded.codes.shape[1] >= MIN_ROWS and together.sum() >= _FEWEST_TOGETHER
     for pairs, out in measure_all(coded, usable[together], workers):
         yield from _permuted(coded, pairs, out, workers)
-    apart = np.argwhere(np.triu(~np.outer(together, together), 1))
+    apart = np.argwhere(~(together[:, None] & together) & (usable[:, None] < usable))
     yield from _one_by_one(coded, np.ascontiguousarray(usable[apart]), workers)
 
 
@@ -213,7 +217,7 @@ def _permuted(
         return some, results
 
     waiting = np.isnan(out[:, PVALUE]) & ~np.isnan(out[:, STATISTIC])
-    yield pairs[~waiting], out[~waiting]
+    yield (pairs[~waiting], out[~waiting]) if waiting.any() else (pairs, out)
     rows = np.flatnonzero(waiting)
     tasks = np.split(rows, range(_PERMUTED_PER_TASK, len(rows), _PERMUTED_PER_TASK))
     yield from thread_map(finish, tasks, workers)
@@ -233,14 +237,16 @@ def false_discovery_rates(pvalues: FloatArray) -> FloatArray:
 
 
 def _ranked(names: pd.Index, pairs: np.ndarray, out: FloatArray) -> Screen:
-    order = np.lexsort((pairs[:, 1], pairs[:, 0], -out[:, LPINFOR]))
+    order = np.argsort(-out[:, LPINFOR])
+    if not (np.diff(out[order, LPINFOR]) < 0).all():  # ties and NaNs go in the columns' order
+        order = np.lexsort((pairs[:, 1], pairs[:, 0], -out[:, LPINFOR]))
     pvalues = out[order, PVALUE]
     columns = {
-        "x": names[pairs[order, 0]],
-        "y": names[pairs[order, 1]],
+        "x": names.array.take(pairs[order, 0]),
+        "y": names.array.take(pairs[order, 1]),
         "n": out[order, N].astype(np.int64),
         "lpinfor": out[order, LPINFOR],
         "pvalue": pvalues,
         "qvalue": false_discovery_rates(pvalues),
     }
-    return Screen(columns, copy=False)
+    return Screen(columns, pd.RangeIndex(len(order)), copy=False)

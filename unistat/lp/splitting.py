@@ -5,16 +5,12 @@ half, copies the rest, and stirs the copies by swaps that keep them above the cu
 product of the shares kept (Cérou and Guyader, 2007).
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.lp.margins import steady
 from unistat.lp.null import TIE
-
-if TYPE_CHECKING:
-    from unistat.lp.permutation import Side
+from unistat.lp.permutation import Side
 
 MOST_ROWS = 500
 """Splitting needs one side with at most this many rows off its commonest level."""
@@ -26,7 +22,7 @@ _SAFETY = 5.0
 
 @steady
 def _stir(
-    x: "Side", y: "Side", n: int, population: IntArray, cut: float, rng: np.random.Generator
+    x: Side, y: Side, n: int, population: IntArray, cut: float, rng: np.random.Generator
 ) -> FloatArray:
     """Swap partners at random while the statistic stays above the cut, and return the statistics.
 
@@ -74,7 +70,7 @@ def _stir(
     return out
 
 
-def far_tail(floor: float, x: "Side", y: "Side", n: int, rng: np.random.Generator) -> float:
+def far_tail(floor: float, x: Side, y: Side, n: int, rng: np.random.Generator) -> float:
     """A generous estimate of the chance that the statistic reaches `floor`."""
     x, y = sorted((x, y), key=lambda side: len(side.rows))
     if len(x.rows) > MOST_ROWS:
