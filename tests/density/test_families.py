@@ -8,7 +8,7 @@ from scipy import integrate, interpolate, optimize, stats
 
 from tests.naive import density as naive
 from unistat.core.exponential import match_moments
-from unistat.density.axes import Asinh, Linear, Log, Logit
+from unistat.density.axes import ASINH, LINEAR, LOG_HIGH, LOG_LOW, LOGIT, Axis
 from unistat.density.cells import count_cells
 from unistat.density.curve import through
 from unistat.density.families import mixture, spline, terms
@@ -17,19 +17,29 @@ from unistat.density.frames import lay
 from unistat.density.sample import Sample
 
 LINE = (-np.inf, np.inf)
-LOW, HIGH = Log(-1.0, 0.1, 1), Log(2.0, 0.5, -1)
+PLAIN = Axis(LINEAR, 0.0, 1.0)
+AXES = {
+    Axis(LINEAR, 1.0, 2.0): lambda x: x,
+    Axis(ASINH, 0.3, 0.1): lambda x: np.arcsinh((x - 0.3) / 0.1),
+    Axis(LOG_LOW, -1.0, 0.1): lambda x: np.log(x + 1.1),
+    Axis(LOG_HIGH, 2.0, 0.5): lambda x: -np.log(2.5 - x),
+    Axis(LOGIT, -1.0, 0.1, 2.0, 0.5): lambda x: np.log((x + 1.1) / (2.5 - x)),
+}
 
 
-def frame_of(x):
+def frame_of(x, axis=PLAIN):
     with np.errstate(all="ignore"):
-        return lay(count_cells(Sample(np.sort(x), None, 0.0), LINE), Linear(0, 1), (False, False))
+        return lay(count_cells(Sample(np.sort(x), None, 0.0), LINE), axis, (False, False))
 
 
-@pytest.mark.parametrize("axis", [Linear(1, 2), Asinh(0.3, 0.1), LOW, HIGH, Logit(LOW, HIGH)])
-def test_an_axis_knows_its_slope(axis):
+@pytest.mark.parametrize("axis", AXES)
+def test_an_axis_follows_its_formula_and_knows_its_slope(axis):
     x = np.linspace(-1, 2, 13)
-    slope = (axis.forward(x + 1e-6) - axis.forward(x - 1e-6)) / 2e-6
-    np.testing.assert_allclose(np.exp(axis.log_slope(axis.forward(x))), slope, rtol=1e-6)
+    frame = frame_of(x, axis)
+    u, log_slope = frame.locate(x)
+    np.testing.assert_allclose(stats.zscore(u), stats.zscore(AXES[axis](x)), atol=1e-12)
+    slope = (frame.locate(x + 1e-6)[0] - frame.locate(x - 1e-6)[0]) / 2e-6
+    np.testing.assert_allclose(np.exp(log_slope), slope, rtol=1e-6)
 
 
 def test_cells_count_as_a_histogram_does():
@@ -51,12 +61,28 @@ def test_no_edge_cuts_a_rounded_value():
 def test_the_spline_basis_is_scipys():
     knots, u = np.array([0, 0, 0, 0, 0.5, 0.7, 2, 3, 3, 3, 3.0]), np.linspace(0, 3, 61)
     expected = interpolate.BSpline.design_matrix(u, knots, 3).toarray().T
-    np.testing.assert_allclose(spline.basis(knots, u), expected, atol=1e-14)
+    first, values = spline.basis(knots, u)
+    for row, start, column in zip(values, first, expected.T, strict=True):
+        np.testing.assert_allclose(np.pad(row, (start, 3 - start)), column, atol=1e-14)
+
+
+@pytest.mark.parametrize("fine", [False, True])
+def test_the_banded_spline_fit_is_the_dense_one(fine):
+    rng = np.random.default_rng(0)
+    frame = frame_of(np.append(rng.normal(size=3000), rng.laplace(2, 0.3, 1500)))
+    fit = spline.fit_spline(frame, adaptive=True, fine=fine)
+    features, precision = fit.sensitivity()
+    dense = match_moments(
+        features, frame.log_widths, features @ frame.share, precision / 4500, fit.theta, 1e-12
+    )
+    filled = frame.share > 0
+    deviance = -2 * 4500 * frame.share[filled] @ np.log(dense.mass[filled])
+    assert fit.deviance == pytest.approx(deviance, abs=1)
 
 
 def test_a_spline_costs_next_to_nothing_more_than_a_normal_on_normal_data():
     frame = frame_of(stats.norm.ppf((np.arange(2000) + 0.5) / 2000))
-    normal = terms.simple_models(frame)[0]
+    normal = terms.simple_models(frame).best()
     assert normal.codes.tolist() == [0, 1]
     for adaptive in (False, True):
         assert spline.fit_spline(frame, adaptive).criterion == pytest.approx(
@@ -68,7 +94,7 @@ def test_a_spline_costs_next_to_nothing_more_than_a_normal_on_normal_data():
 def test_the_term_added_has_the_best_naive_score_test(seed):
     rng = np.random.default_rng(seed)
     frame = frame_of(np.append(rng.normal(size=3000), rng.uniform(-0.5, 1, 700)))
-    words = terms.simple_models(frame)[0].dictionary
+    words = terms.simple_models(frame).best().dictionary
     u, share, n, rows = frame.middles, frame.share, frame.cells.n, len(words.rows)
     base = words.rows[:2]
     mass = match_moments(

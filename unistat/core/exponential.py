@@ -14,10 +14,12 @@ from unistat.core.algebra import (
     moments,
     solve,
 )
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
 _MAX_STEPS = 100
 _MAX_HALVINGS = 40
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in a float's lowest bits
 
 
 class Solution(NamedTuple):
@@ -32,6 +34,38 @@ class Solution(NamedTuple):
     objective: float
     """The penalised mean log-likelihood, less the part that log_base contributes."""
     converged: bool
+
+
+# Its sums must keep their order, which the other kernels' need not.
+@njit(cache=True, fastmath={"contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def exp(x: float) -> float:
+    """eˣ for |x| < 700, to 15 digits, in a form that lets a loop around it be vectorised."""
+    shifted = x * 1.4426950408889634 + _ROUNDER
+    twos = shifted - _ROUNDER
+    r = x - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10
+    series = 1 / 40320 + r * (
+        1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600)))
+    )
+    series = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * series)))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * series)))
+    return series * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+
+
+@inner_kernel
+def exponentiate(mass: FloatArray) -> float:
+    """Turn logs into masses that sum to 1, and return the log of the normalising constant."""
+    top, total = -math.inf, 0.0
+    for c in range(len(mass)):
+        top = mass[c] if mass[c] > top else top
+    for c in range(len(mass)):
+        # Subnormal masses would make every later sum many times slower.
+        drop = mass[c] - top
+        mass[c] = 0.0 if drop < -500 else exp(drop)
+        total += mass[c]
+    inverse = 1 / total
+    for c in range(len(mass)):
+        mass[c] *= inverse
+    return top + math.log(total)
 
 
 @inner_kernel
@@ -50,17 +84,7 @@ def _tilt(
         slope = theta[j]
         for c in columns(spans[j, 0], spans[j, 1]):
             mass[c] += slope * features[j, c]
-    top, total = -math.inf, 0.0
-    for c in range(cells):
-        if mass[c] > top:
-            top = mass[c]
-    for c in range(cells):
-        # Subnormal masses would make every later sum many times slower.
-        mass[c] = 0.0 if mass[c] < top - 500 else math.exp(mass[c] - top)
-        total += mass[c]
-    for c in range(cells):
-        mass[c] /= total
-    return top + math.log(total)
+    return exponentiate(mass)
 
 
 @kernel

@@ -76,7 +76,7 @@ def _noise(low: FloatArray, high: FloatArray) -> FloatArray:
     size = np.maximum(np.abs(low), np.abs(high))
     single = (high.astype(np.float32) == high).all() and (high != np.rint(high)).any()
     # A sample that was centred keeps the error of the larger numbers that it came from.
-    return (size + np.median(size)) * 2.0**-23 if single else (size + np.median(size)) * 2.0**-44
+    return (size + np.sort(size)[len(size) // 2]) * (2.0**-23 if single else 2.0**-44)
 
 
 def _common_divisor(gaps: FloatArray, noise: FloatArray, coarse: bool) -> float:

@@ -26,11 +26,11 @@ def average(cells: Cells, candidates: list[Candidate]) -> tuple[Curve, list[tupl
     weights = np.exp([(placed[0].criterion - each.criterion) / temperature for each in placed])
     weights /= weights.sum()
     stack = np.array([each.scaled for each in placed])
-    scaled = np.tensordot(weights, stack, 1)
+    scaled = np.einsum("i,ijk", weights, stack)
 
     # The band is set on √f. Runners-up count for more there than they do in the mean.
     roots, doubts = np.sqrt(scaled), np.sqrt(weights)
-    variance = np.tensordot(doubts / doubts.sum(), (np.sqrt(stack) - roots) ** 2, 1)
+    variance = np.einsum("i,ijk", doubts / doubts.sum(), (np.sqrt(stack) - roots) ** 2)
     variance += _own_variance(grid, placed[0])
     if free := _best_spline(grid, ranked):
         # A simple model that wins is sure of itself. A spline shows what the data leave open,

@@ -1,110 +1,97 @@
 """Axes: monotone maps t(x) on which poles, skew and heavy tails become plain shapes."""
 
 import math
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
+# An offset may be far below the rounding error of its end, so sums must keep their order.
+exact_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
+exact_inner = njit(
+    cache=True, error_model="numpy", fastmath=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
-class Axis(ABC):
-    """A map from the data's line to the line on which a candidate is fitted."""
-
-    name: str
-
-    @abstractmethod
-    def forward(self, x: FloatArray) -> FloatArray:
-        """t(x); infinite past an origin."""
-
-    @abstractmethod
-    def log_slope(self, t: FloatArray) -> FloatArray:
-        """The log of dt/dx, at finite t."""
-
-    @abstractmethod
-    def moments(self, t: FloatArray) -> list[FloatArray]:
-        """Functions besides powers of t whose means are natural constraints on this axis."""
+LINEAR, ASINH, LOG_LOW, LOG_HIGH, LOGIT = range(5)
+_NAMES = ("linear", "asinh", "log", "log", "logit")
+POWERS = 4
+"""The smooth terms of every axis begin with u to the powers 1 to 4."""
 
 
-@dataclass(frozen=True)
-class Linear(Axis):
-    """The data's own axis."""
+class Axis(NamedTuple):
+    """A map from the data's line to the line on which a candidate is fitted.
 
-    centre: float
+    - LINEAR: the data's own axis, from `anchor` in units of `scale`.
+    - ASINH: linear within `scale` of the anchor, and logarithmic in both tails.
+    - LOG_LOW, LOG_HIGH: the log of the distance from an origin `scale` beyond that end.
+    - LOGIT: the log of the ratio of the distances from an origin beyond each end.
+    """
+
+    kind: int
+    anchor: float
     scale: float
-    name = "linear"
+    high_anchor: float = 0.0
+    high_scale: float = 0.0
 
-    def forward(self, x: FloatArray) -> FloatArray:
-        return (x - self.centre) / self.scale
-
-    def log_slope(self, t: FloatArray) -> FloatArray:
-        return np.full(t.shape, -math.log(self.scale))
-
-    def moments(self, t: FloatArray) -> list[FloatArray]:
-        return []
+    @property
+    def name(self) -> str:
+        """The kind, as `costs` knows it."""
+        return _NAMES[self.kind]
 
 
-@dataclass(frozen=True)
-class Asinh(Axis):
-    """Linear within `scale` of the centre, and logarithmic in both tails."""
-
-    centre: float
-    scale: float
-    name = "asinh"
-
-    def forward(self, x: FloatArray) -> FloatArray:
-        return np.arcsinh((x - self.centre) / self.scale)
-
-    def log_slope(self, t: FloatArray) -> FloatArray:
-        return -_log_cosh(t) - math.log(self.scale)
-
-    def moments(self, t: FloatArray) -> list[FloatArray]:
-        return [_log_cosh(t)]
+@exact_inner
+def forward(axis: Axis, x: float) -> float:
+    """t(x); infinite past an origin."""
+    if axis.kind == LINEAR:
+        return (x - axis.anchor) / axis.scale
+    if axis.kind == ASINH:
+        return math.asinh((x - axis.anchor) / axis.scale)
+    if axis.kind == LOG_LOW:
+        return _log(x - axis.anchor + axis.scale) - math.log(axis.scale)
+    if axis.kind == LOG_HIGH:
+        return math.log(axis.scale) - _log(axis.anchor - x + axis.scale)
+    return _log(x - axis.anchor + axis.scale) - _log(axis.high_anchor - x + axis.high_scale)
 
 
-@dataclass(frozen=True)
-class Log(Axis):
-    """The log of the distance from an origin that lies `offset` beyond one end of the data."""
-
-    end: float
-    offset: float
-    sign: int
-    """1 at the low end and −1 at the high end."""
-    name = "log"
-
-    def forward(self, x: FloatArray) -> FloatArray:
-        distance = np.maximum(self.sign * (x - self.end) + self.offset, 0)
-        return self.sign * (np.log(distance) - math.log(self.offset))
-
-    def log_slope(self, t: FloatArray) -> FloatArray:
-        return -self.sign * t - math.log(self.offset)
-
-    def moments(self, t: FloatArray) -> list[FloatArray]:
-        distance = np.exp(np.minimum(self.sign * t, 150))
-        return [distance, distance * distance]
-
-
-@dataclass(frozen=True)
-class Logit(Axis):
-    """The log of the ratio of the distances from an origin beyond each end."""
-
-    low: Log
-    high: Log
-    name = "logit"
-
-    def forward(self, x: FloatArray) -> FloatArray:
-        shift = math.log(self.low.offset) - math.log(self.high.offset)
-        return self.low.forward(x) + self.high.forward(x) + shift
-
-    def log_slope(self, t: FloatArray) -> FloatArray:
-        span = self.high.end - self.low.end + self.low.offset + self.high.offset
+@exact_inner
+def log_slope(axis: Axis, t: float) -> float:
+    """The log of dt/dx, at finite t."""
+    if axis.kind == LOGIT:
+        span = axis.high_anchor - axis.anchor + axis.scale + axis.high_scale
         return 2 * _log_cosh(t / 2) + math.log(4 / span)
+    if axis.kind == ASINH:
+        return -_log_cosh(t) - math.log(axis.scale)
+    return (0.0 if axis.kind == LINEAR else -t if axis.kind == LOG_LOW else t) - math.log(
+        axis.scale
+    )
 
-    def moments(self, t: FloatArray) -> list[FloatArray]:
-        return [_log_cosh(t / 2), np.tanh(t / 2)]
+
+@exact_kernel
+def smooth_terms(kind: int, centre: float, scale: float, u: FloatArray) -> FloatArray:
+    """Powers of u, then the functions of t = centre + scale·u that are natural on this axis."""
+    rows = np.empty((POWERS + (0 if kind == LINEAR else 1 if kind == ASINH else 2), len(u)))
+    for c in range(len(u)):
+        square, t = u[c] * u[c], centre + scale * u[c]
+        rows[0, c], rows[1, c], rows[2, c] = u[c], square, square * u[c]
+        rows[3, c] = square * square
+        if kind == ASINH:
+            rows[POWERS, c] = _log_cosh(t)
+        elif kind == LOGIT:
+            rows[POWERS, c], rows[POWERS + 1, c] = _log_cosh(t / 2), 1 - 2 / (1 + math.exp(t))
+        elif kind != LINEAR:
+            t = t if kind == LOG_LOW else -t
+            distance = math.exp(150.0 if t > 150 else t)
+            rows[POWERS, c], rows[POWERS + 1, c] = distance, distance * distance
+    return rows
 
 
-def _log_cosh(t: FloatArray) -> FloatArray:
-    size = np.abs(t)
-    return size + np.log1p(np.exp(-2 * size)) - math.log(2)
+@exact_inner
+def _log(distance: float) -> float:
+    return math.log(distance) if distance > 0 else -math.inf
+
+
+@exact_inner
+def _log_cosh(t: float) -> float:
+    return abs(t) + math.log(0.5 + 0.5 * math.exp(-2 * abs(t)))

@@ -36,7 +36,7 @@ class Cells:
     @cached_property
     def widths(self) -> FloatArray:
         """Each cell's width."""
-        return np.diff(self.edges)
+        return self.edges[1:] - self.edges[:-1]
 
     @property
     def span(self) -> float:
@@ -47,6 +47,11 @@ class Cells:
     def below(self) -> FloatArray:
         """The part of the sample below each edge."""
         return np.concatenate([[0.0], np.cumsum(self.share)])
+
+    @cached_property
+    def middle(self) -> int:
+        """The first edge that has half of the sample below it."""
+        return int(self.below.searchsorted(0.5))
 
     def quantile(self, levels: FloatArray) -> FloatArray:
         """The histogram's quantiles."""
@@ -72,7 +77,7 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     low, high = max(low, support[0]), min(high, support[1])
 
     def placed(edges: FloatArray) -> FloatArray:
-        edges = _snap(sample, edges) if rounded else edges
+        edges = _snap(sample, edges) if rounded and len(edges) else edges
         return edges[(edges > low) & (edges < high)]
 
     ranks = _ranks(sample)
@@ -146,7 +151,7 @@ def _is_halved(counts: IntArray, size: int) -> bool:
 def _merged(edges: FloatArray, more: FloatArray) -> FloatArray:
     """The union, less those that differ from their neighbour only by floating-point error."""
     both = np.sort(np.concatenate([edges, more]))
-    widths = np.diff(both)
+    widths = both[1:] - both[:-1]
     around = np.minimum(widths[:-2], widths[2:])
     keep = np.concatenate([[True], widths > 0])
     keep[2:-1] &= widths[1:-1] > 1e-6 * around
@@ -183,12 +188,12 @@ def _beside_gaps(x: FloatArray) -> FloatArray:
 
 
 def _splits(x: FloatArray, edges: FloatArray) -> FloatArray:
-    widths = np.diff(edges)
+    widths = edges[1:] - edges[:-1]
     # Thresholds and middles are a little off round numbers, so that on a lattice no decision
     # hangs on floating-point error, which would differ between units.
     middles = edges[:-1] + widths * 0.50003
     ranks = x.searchsorted(edges)
-    counts = np.diff(ranks)
+    counts = ranks[1:] - ranks[:-1]
     lean = 2 * (x.searchsorted(middles) - ranks[:-1]) - counts
     split = widths > (edges[-1] - edges[0]) / 40.3
     if len(edges) < _MAX_CELLS / 2:
@@ -201,7 +206,7 @@ def _splits(x: FloatArray, edges: FloatArray) -> FloatArray:
 def _snap(sample: Sample, edges: FloatArray) -> FloatArray:
     """Move edges out of the intervals that rounded values stand for."""
     x = sample.values
-    above = np.clip(x.searchsorted(edges), 1, len(x) - 1)
+    above = np.minimum(np.maximum(x.searchsorted(edges), 1), len(x) - 1)
     above = np.where(x[above] == x[0], x.searchsorted(x[0], "right"), above)
     above = x.searchsorted(x[above])
     low, high = x[above - 1], x[above]

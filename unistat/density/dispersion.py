@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from unistat.core.types import FloatArray
 from unistat.density.sample import Sample
@@ -23,13 +22,14 @@ def dispersion(edges: FloatArray, share: FloatArray, n: float) -> float:
     mass, widths = np.diff(below[cuts]), np.diff(edges[cuts])
     if len(mass) < _FEWEST_GROUPS:
         return 1.0
-    middles = sliding_window_view(edges[cuts[:-1]] + widths / 2, 5)
+    runs = np.arange(len(mass) - 4)[:, None] + np.arange(5)
+    middles = (edges[cuts[:-1]] + widths / 2)[runs]
     apart = (middles[:, :, None] - middles[:, None, :]) / (middles[:, 4] - middles[:, 0])[
         :, None, None
     ]
     factors = 1 / (apart + np.eye(5)).prod(axis=2)
-    contrast = (factors * sliding_window_view(np.log(mass) - np.log(widths), 5)).sum(axis=1)
-    squares = contrast**2 / (factors**2 / sliding_window_view(n * mass, 5)).sum(axis=1)
+    contrast = (factors * (np.log(mass) - np.log(widths))[runs]).sum(axis=1)
+    squares = contrast**2 / (factors**2 / (n * mass[runs])).sum(axis=1)
     squares = squares[np.isfinite(squares)]
     if len(squares) < _FEWEST_GROUPS - 4:
         return 1.0

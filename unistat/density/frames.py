@@ -6,22 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from unistat.core.types import FloatArray
-from unistat.density import costs
-from unistat.density.axes import Axis, Linear
+from unistat.density.axes import LINEAR, Axis, exact_inner, exact_kernel, forward, log_slope
 from unistat.density.cells import Cells
 
-# The edges of the empty cells past an open end, as parts of their whole length.
-_PADDING = np.cumsum(1.35 ** np.arange(9)) / np.sum(1.35 ** np.arange(9))
-_NONE = np.empty(0)
+_PADDING, _WIDENING = 9, 1.35  # the empty cells past an open end, and the ratio of their widths
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Frame:
     """What a family fits to. Its coordinate u is the axis's t, standardised over the sample."""
 
     cells: Cells
     axis: Axis
     sharp: tuple[bool, bool]
+    cost: float
+    """What choosing this axis and these ends adds to a candidate's criterion."""
     centre: float
     scale: float
     edges: FloatArray
@@ -30,8 +29,6 @@ class Frame:
     share: FloatArray
     first: int
     """The index of the first cell that is not padding."""
-    cost: float
-    """What choosing this axis and these ends adds to a candidate's criterion."""
 
     def __str__(self) -> str:
         ends = ("open ends", "sharp low end", "sharp high end", "sharp ends")
@@ -39,75 +36,113 @@ class Frame:
 
     def locate(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each point's u, held within the frame, and the log of du/dx: −∞ outside the frame."""
-        u = (self.axis.forward(x) - self.centre) / self.scale
-        held = np.clip(u, self.edges[0], self.edges[-1])
-        log_slope = self.axis.log_slope(self.centre + self.scale * held) - math.log(self.scale)
-        return held, np.where(np.abs(u - held) < 1e-9, log_slope, -np.inf)
+        return _locate(self.axis, self.centre, self.scale, self.edges[0], self.edges[-1], x)
 
 
 def lay(cells: Cells, axis: Axis, sharp: tuple[bool, bool], cost: float = 0.0) -> Frame:
     """Lay cells on an axis, with empty ones past each open end as far as the support allows."""
-    mapped = axis.forward(np.concatenate([cells.edges, cells.support]))
-    t, bounds = mapped[:-2], mapped[-2:].tolist()
-    low, high = float(t[0]), float(t[-1])
-    length = (high - low) * (0.5 + 4 / cells.n)
-    if not isinstance(axis, Linear):
-        length = min(length, 6.0)
-    room = min(length, low - bounds[0]), min(length, bounds[1] - high)
-    before = _NONE if sharp[0] or room[0] < 1e-9 * length else low - room[0] * _PADDING[::-1]
-    after = _NONE if sharp[1] or room[1] < 1e-9 * length else high + room[1] * _PADDING
-    t = np.concatenate([before, t, after])
-    inner = slice(len(before), len(t) - len(after) - 1)
-    share = np.zeros(len(t) - 1)
-    share[inner] = cells.share
-    widths = t[1:] - t[:-1]
-    middles = t[:-1] + 0.5 * widths
-    log_widths = np.log(widths)
-    if widths.min() < 1e-9 * max(-low, high):  # too narrow to be measured as a difference
-        direct = np.log(cells.widths) + axis.log_slope(middles[inner])
-        np.copyto(log_widths[inner], direct, where=widths[inner] < 1e-6 * max(-low, high))
-    if cells.coarse:
-        log_widths[inner] += _bulge(middles[inner], log_widths[inner], cells)
-    centre = float(share @ middles)
-    middles -= centre
-    scale = math.sqrt(share @ (middles * middles + widths * widths / 12))
-    cost += costs.cost(axis.name, cells.n) + sum(sharp) * costs.cost("edge", cells.n)
-    edges = (t - centre) / scale
-    log_widths -= math.log(scale)
-    return Frame(
-        cells,
-        axis,
-        sharp,
-        centre,
-        scale,
-        edges,
-        middles / scale,
-        log_widths,
-        share,
-        len(before),
-        cost,
-    )
+    laid = _lay(axis, cells.edges, cells.share, cells.n, *cells.support, *sharp, cells.coarse)
+    return Frame(cells, axis, sharp, cost, *laid)
 
 
-def _bulge(middles: FloatArray, log_widths: FloatArray, cells: Cells) -> FloatArray:
-    """The log of each cell's mean density over that at its middle: Sheppard's correction.
+@exact_kernel
+def _locate(
+    axis: Axis, centre: float, scale: float, low: float, high: float, x: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    held, slopes = np.empty(len(x)), np.empty(len(x))
+    for i in range(len(x)):
+        u = (forward(axis, x[i]) - centre) / scale
+        held[i], slopes[i] = low if u < low else high if u > high else u, -math.inf
+        if abs(u - held[i]) < 1e-9:
+            slopes[i] = log_slope(axis, centre + scale * held[i]) - math.log(scale)
+    return held, slopes
+
+
+@exact_kernel
+def _lay(
+    axis: Axis,
+    x: FloatArray,
+    counted: FloatArray,
+    n: float,
+    least: float,
+    most: float,
+    sharp_low: bool,
+    sharp_high: bool,
+    coarse: bool,
+) -> tuple[float, float, FloatArray, FloatArray, FloatArray, FloatArray, int]:
+    """The fields of a frame from `centre` on, given the cells' edges, shares and support."""
+    low, high = forward(axis, x[0]), forward(axis, x[-1])
+    length = (high - low) * (0.5 + 4 / n)
+    length = 6.0 if length > 6 and axis.kind != LINEAR else length
+    below, above = low - forward(axis, least), forward(axis, most) - high
+    first = 0 if sharp_low or below < 1e-9 * length else _PADDING
+    past = first + len(counted)
+    size = past + (0 if sharp_high or above < 1e-9 * length else _PADDING)
+    t, share = np.empty(size + 1), np.empty(size)
+    middles, log_widths = np.empty(size), np.empty(size)
+    for c in range(len(x)):
+        t[first + c] = forward(axis, x[c])
+    growth = 1.0
+    for c in range(1, _PADDING + 1):
+        growth *= _WIDENING
+        part = (growth - 1) / (math.exp(_PADDING * math.log(_WIDENING)) - 1)
+        if first:
+            t[first - c] = low - part * (below if below < length else length)
+        if size > past:
+            t[past + c] = high + part * (above if above < length else length)
+
+    centre = variance = 0.0
+    for c in range(size):
+        width, inner = t[c + 1] - t[c], first <= c < past
+        share[c] = counted[c - first] if inner else 0.0
+        middles[c], log_widths[c] = t[c] + 0.5 * width, math.log(width)
+        if inner and width < 1e-9 * (high if high > -low else -low):  # lost in the difference
+            log_widths[c] = math.log(x[c - first + 1] - x[c - first]) + log_slope(axis, middles[c])
+        centre += share[c] * middles[c]
+    if coarse and len(counted) >= 5:
+        _add_bulge(middles[first:past], log_widths[first:past], counted, n)
+    for c in range(size):
+        middles[c] -= centre
+        width = t[c + 1] - t[c]
+        variance += share[c] * (middles[c] * middles[c] + width * width / 12)
+    scale = math.sqrt(variance)
+    for c in range(size):
+        middles[c] /= scale
+        log_widths[c] -= math.log(scale)
+    for c in range(size + 1):
+        t[c] = (t[c] - centre) / scale
+    return centre, scale, t, middles, log_widths, share, first
+
+
+@exact_inner
+def _add_bulge(middles: FloatArray, log_widths: FloatArray, share: FloatArray, n: float) -> None:
+    """Widen each cell by its mean density over that at its middle: Sheppard's correction.
 
     Slope and curvature come from the counts, limited so that a jump or noise adds nothing.
     """
-    if len(middles) < 5:
-        return np.zeros(len(middles))
-    log_density = np.log(cells.share + 0.5 / cells.n) - log_widths
-    steps = np.maximum(np.diff(middles), 1e-150)
-    slopes = np.diff(log_density) / steps
-    bends = 2 * np.diff(slopes) / (steps[1:] + steps[:-1])
-    bend = _mildest(_mildest(bends[:-2], bends[1:-1]), bends[2:])
-    bend = np.concatenate([bend[:1], bend[:1], bend, bend[-1:], bend[-1:]])
-    slope = _mildest((slopes[1:] + slopes[:-1]) / 2, 3 * _mildest(slopes[1:], slopes[:-1]))
-    slope = np.concatenate([slope[:1], slope, slope[-1:]])
-    bulge = np.exp(2 * log_widths) * (bend + slope * slope) / 24
-    return np.log1p(np.clip(bulge, -0.3, 1)) * np.minimum(cells.share * cells.n / 100, 1)
+    size = len(share)
+    slopes, bends = np.empty(size), np.empty(size)  # just before each cell, and at it
+    last_height = last_step = 0.0
+    for c in range(size):
+        height = math.log(share[c] + 0.5 / n) - log_widths[c]
+        step = middles[c] - middles[c - 1]
+        step = step if step > 1e-150 else 1e-150
+        slopes[c] = (height - last_height) / step
+        if c > 1:
+            bends[c - 1] = 2 * (slopes[c] - slopes[c - 1]) / (step + last_step)
+        last_height, last_step = height, step
+    for c in range(size):
+        at = 2 if c < 2 else size - 3 if c > size - 3 else c
+        bend = _mildest(_mildest(bends[at - 1], bends[at]), bends[at + 1])
+        at = 1 if c < 1 else size - 2 if c > size - 2 else c
+        before, after = slopes[at], slopes[at + 1]
+        slope = _mildest((before + after) / 2, 3 * _mildest(before, after))
+        bulge = math.exp(2 * log_widths[c]) * (bend + slope * slope) / 24
+        bulge, trust = -0.3 if bulge < -0.3 else 1.0 if bulge > 1 else bulge, share[c] * n / 100
+        log_widths[c] += math.log(1 + bulge) * (trust if trust < 1 else 1.0)
 
 
-def _mildest(a: FloatArray, b: FloatArray) -> FloatArray:
+@exact_inner
+def _mildest(a: float, b: float) -> float:
     """Whichever is nearer zero, or zero where they differ in sign."""
-    return np.clip(a, np.minimum(b, 0), np.maximum(b, 0))
+    return 0.0 if (a > 0) != (b > 0) else a if abs(a) < abs(b) else b

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unistat.core.algebra import inner_kernel, kernel
+from unistat.core.exponential import exp
 from unistat.core.types import FloatArray, IntArray
 from unistat.density.cells import Cells
 from unistat.density.families.candidate import Candidate
@@ -45,16 +47,16 @@ class Grid:
     def place(self, candidate: Candidate) -> Placed:
         """Evaluate a candidate and give it mass 1."""
         u, cell, offset = self._locate(candidate.frame)
-        logs = candidate.log_density(u, cell).reshape(offset.shape) + offset
-        scaled = np.exp(np.maximum(logs - logs.max(), -300))
-        mass = scaled @ self._simpson
-        scaled /= mass.sum()
-        likelihood = float(self.cells.share @ np.log(mass[self.inner])) - math.log(mass.sum())
+        cells, frame = self.cells, candidate.frame
+        scaled = candidate.log_density(u, cell).reshape(offset.shape)
+        scaled += offset
+        likelihood = _normalise(scaled, self._simpson, cells.share, self.inner.start)
         for side in (0, 1):
-            if candidate.frame.sharp[side]:
-                self._add_skirt(scaled, side)
-                scaled /= (scaled @ self._simpson).sum()
-        return Placed(candidate, scaled, candidate.cost - 2 * self.cells.n * likelihood)
+            if frame.sharp[side]:
+                edge = self.inner.stop - 1 if side else self.inner.start
+                ends = cells.n, cells.span, cells.halved[side]
+                _add_skirt(scaled, self.nodes, self._simpson, edge, side, *ends)
+        return Placed(candidate, scaled, candidate.cost - 2 * cells.n * likelihood)
 
     def variance(self, candidate: Candidate) -> FloatArray:
         """The variance of a candidate's log density at each node."""
@@ -75,20 +77,6 @@ class Grid:
             self._located[frame] = u, np.repeat(cell, offset.shape[1]), offset
         return self._located[frame]
 
-    def _add_skirt(self, scaled: FloatArray, side: int) -> None:
-        """The true edge lies about one spacing further out, so the density falls off over that."""
-        cells, rows = self.cells, self.outer[side]
-        height = scaled[self.inner][-side, -side]
-        length = min(cells.widths[-side] / height * _SKIRT / cells.n, cells.span / 4)
-        distance = np.abs(self.nodes[rows] - cells.edges[-side])
-        decay = -8 * np.log1p(distance / (7 * length))
-        if half := cells.halved[side]:  # that may have been wrong, so a little is left there
-            count = cells.n * height * half / cells.widths[-side]
-            decay = np.maximum(decay, math.log(0.3 / math.sqrt(count + 1)) - (distance / half) ** 6)
-        scaled[rows] = height * np.exp(
-            decay + self.log_widths[rows] - math.log(cells.widths[-side])
-        )
-
     def _outer(self, side: int) -> FloatArray:
         """Edges at growing distances past one end, which close in again on a support's limit."""
         cells, sign = self.cells, 2 * side - 1
@@ -106,3 +94,65 @@ class Grid:
             closing = limit - sign * room * 0.4 ** np.arange(1.5, 10)
             edges = np.concatenate([edges, onwards, closing, [limit]])
         return sign * np.unique(sign * edges[edges != end])
+
+
+@kernel
+def _normalise(scaled: FloatArray, simpson: FloatArray, share: FloatArray, first: int) -> float:
+    """Turn logs into a density of mass 1, and return the mean log-likelihood of the cells."""
+    flat, top = scaled.reshape(scaled.size), -math.inf
+    for i in range(len(flat)):
+        top = flat[i] if flat[i] > top else top
+    for i in range(len(flat)):
+        drop = flat[i] - top
+        flat[i] = exp(-300.0 if drop < -300 else drop)
+    _rescale(scaled, simpson)
+    likelihood = 0.0
+    for c in range(len(share)):
+        mass = 0.0
+        for k in range(len(simpson)):
+            mass += scaled[first + c, k] * simpson[k]
+        likelihood += share[c] * math.log(mass)
+    return likelihood
+
+
+@kernel
+def _add_skirt(
+    scaled: FloatArray,
+    nodes: FloatArray,
+    simpson: FloatArray,
+    last: int,
+    side: int,
+    n: float,
+    span: float,
+    half: float,
+) -> None:
+    """The true edge lies about one spacing past row `last`, so the density falls off over that.
+
+    If `half` a step was cut from that end, which may have been wrong, a little is left there.
+    """
+    height, end = scaled[last, -side], nodes[last, -side]
+    width = nodes[last, -1] - nodes[last, 0]
+    length = width / height * _SKIRT / n
+    length = length if length < span / 4 else span / 4
+    doubt = 0.3 / math.sqrt(n * height * half / width + 1)
+    for row in range(last + 1 if side else 0, len(nodes) if side else last):
+        for k in range(len(simpson)):
+            distance = abs(nodes[row, k] - end)
+            decay = (1 + distance / (7 * length)) ** -8
+            if distance < 3 * half:
+                left = doubt * math.exp(-((distance / half) ** 6))
+                decay = left if left > decay else decay
+            scaled[row, k] = height * decay * ((nodes[row, -1] - nodes[row, 0]) / width)
+    _rescale(scaled, simpson)
+
+
+@inner_kernel
+def _rescale(scaled: FloatArray, simpson: FloatArray) -> None:
+    total = 0.0
+    for row in range(len(scaled)):
+        for k in range(len(simpson)):
+            total += scaled[row, k] * simpson[k]
+    inverse = 1 / total
+    for row in range(len(scaled)):
+        for k in range(len(simpson)):
+            scaled[row, k] *= inverse

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from unistat.core.types import IntArray
-from unistat.density.axes import Linear
+from unistat.density.axes import LINEAR
 from unistat.density.cells import Cells
 from unistat.density.families.candidate import Candidate, criterion
 from unistat.density.families.mixture import fit_mixtures
@@ -22,7 +22,7 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     """Fit every candidate that stands a chance."""
     survey = Survey(cells)
     seeds = survey.seeds()
-    found: list[Candidate] = list(survey.models())
+    found: list[Candidate] = [*survey.models()]
     plain, limit = seeds[0], min(map(criterion, seeds)) + _HOPELESS * (cells.n + 30)
     seeds = [seed for seed in seeds if seed.criterion <= limit]
     splines = {seed: fit_spline(seed.frame, adaptive=True) for seed in seeds}
@@ -31,7 +31,7 @@ def find_candidates(cells: Cells) -> list[Candidate]:
     found.append(fit_spline(ranked[0].frame, adaptive=False))
 
     # Steps, holes and normal components are at home on the linear axis, however a spline fares.
-    linear = [seed for seed in ranked if isinstance(seed.frame.axis, Linear)]
+    linear = [seed for seed in ranked if seed.frame.axis.kind == LINEAR]
     holes = _holes(cells)
     for seed in dict.fromkeys([*ranked[:_GROWN], *linear[:1]]):
         found += [model for model in grow(seed, holes, _PATIENCE) if not model.repeats(seed)]
@@ -61,7 +61,9 @@ def _misfit(candidate: Candidate) -> float:
 def _holes(cells: Cells) -> IntArray:
     """The runs of empty cells in which the density on both sides would have put most points."""
     filled = np.flatnonzero(cells.share)
-    at = np.flatnonzero(np.diff(filled) > 1)
+    at = np.flatnonzero(filled[1:] - filled[:-1] > 1)
+    if not len(at):
+        return np.empty((0, 2), np.int64)
     start, stop = filled[at] + 1, filled[at + 1]
     # One that is narrower than a cell beside it is only a slit between coarsely rounded values.
     beside = np.maximum(cells.widths[start - 1], cells.widths[stop])

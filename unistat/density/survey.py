@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from unistat.density.axes import Asinh, Axis, Linear, Log, Logit
+from unistat.density.axes import ASINH, LINEAR, LOG_HIGH, LOG_LOW, LOGIT, Axis
 from unistat.density.cells import Cells
-from unistat.density.costs import cost
+from unistat.density.costs import cost, temperature
 from unistat.density.families.candidate import criterion
-from unistat.density.families.terms import Terms, simple_models
+from unistat.density.families.terms import Path, Terms, simple_models
 from unistat.density.frames import lay
+
+_REACH = 10  # temperatures behind the best, past which a simple model has no weight
 
 
 class End(NamedTuple):
@@ -33,7 +34,11 @@ class Survey:
         lower, self.median, upper = cells.quantile(np.array([0.25, 0.5, 0.75])).tolist()
         self.spread = max(upper - lower, 1e-100 * cells.span, 1e-307)
         self._finest = max(1e-200 * cells.span, 1e-300)
-        self._tried: dict[tuple[Axis, tuple[bool, bool]], list[Terms]] = {}
+        self._room = [abs(self.extremes[side] - cells.support[side]) for side in (0, 1)]
+        self._costs = {
+            choice: cost(choice, cells.n) for choice in ("linear", "asinh", "log", "logit", "edge")
+        }
+        self._tried: dict[tuple[Axis, tuple[bool, bool]], Path] = {}
         # An end is blunt where its nearest points are spread as evenly as those further in.
         near = min(max(3, math.sqrt(cells.n) / 2) / cells.n, 0.2)
         depths = [cells.depth(side, np.array([near, 4 * near])) for side in (0, 1)]
@@ -41,13 +46,14 @@ class Survey:
 
     def models(self) -> list[Terms]:
         """The best fit so far of each set of terms on each kind of frame."""
-        best: dict[object, Terms] = {}
-        for model in sorted(chain.from_iterable(self._tried.values()), key=criterion):
-            frame = model.frame
-            best.setdefault(
-                (frame.axis.name, frame.sharp, frame.cost, *model.codes.tolist()), model
-            )
-        return list(best.values())
+        best: dict[object, tuple[float, int, Path]] = {}
+        limit = min(map(criterion, self._tried.values())) + _REACH * temperature(self.cells.n)
+        for (axis, sharp), path in self._tried.items():
+            for value, step in path.leaders() if path.criterion <= limit else ():
+                kind = axis.kind, sharp, path.frame.cost, step
+                if kind not in best or value < best[kind][0]:
+                    best[kind] = value, step, path
+        return [path.model(step) for _, step, path in best.values()]
 
     def seeds(self) -> list[Terms]:
         """The best simple model on each kind of frame; the open linear one comes first."""
@@ -68,42 +74,36 @@ class Survey:
         mode, width = self._mode()
         scales = _ladder(width / 2, max(self.spread, width), 5)
         seeds.append(self._about(mode, scales, cost("mode", self.cells.n)))
-        return list(dict.fromkeys(seeds))
+        return [path.best() for path in dict.fromkeys(seeds)]
 
-    def _attempt(self, axis: Axis, sharp: tuple[bool, bool], extra: float) -> Terms:
-        if (axis, sharp) not in self._tried:
-            self._tried[axis, sharp] = simple_models(lay(self.cells, axis, sharp, extra))
-        return self._tried[axis, sharp][0]
+    def _attempt(self, axis: Axis, sharp: tuple[bool, bool], extra: float) -> Path:
+        if (path := self._tried.get((axis, sharp))) is None:
+            price = extra + self._costs[axis.name] + (sharp[0] + sharp[1]) * self._costs["edge"]
+            path = self._tried[axis, sharp] = simple_models(lay(self.cells, axis, sharp, price))
+        return path
 
-    def _between(self, low: End, high: End) -> Terms:
-        logs = [
-            Log(self.extremes[side], end.offset, 1 - 2 * side)
-            for side, end in enumerate((low, high))
-            if end.offset < math.inf
-        ]
-        axis = (
-            Logit(*logs)
-            if len(logs) == 2
-            else logs[0]
-            if logs
-            else Linear(self.median, self.spread)
-        )
-        given = sum(log.offset == self._room(log.sign < 0) for log in logs)
-        return self._attempt(
-            axis, (low.sharp, high.sharp), -0.7 * given * cost("log", self.cells.n)
-        )
-
-    def _room(self, side: int) -> float:
-        return abs(self.extremes[side] - self.cells.support[side])
+    def _between(self, low: End, high: End) -> Path:
+        least, most = self.extremes
+        if low.offset < math.inf and high.offset < math.inf:
+            axis = Axis(LOGIT, least, low.offset, most, high.offset)
+        elif low.offset < math.inf:
+            axis = Axis(LOG_LOW, least, low.offset)
+        elif high.offset < math.inf:
+            axis = Axis(LOG_HIGH, most, high.offset)
+        else:
+            axis = Axis(LINEAR, self.median, self.spread)
+        # An origin at the support's limit was given, not found.
+        given = (low.offset == self._room[0] < math.inf) + (high.offset == self._room[1] < math.inf)
+        return self._attempt(axis, (low.sharp, high.sharp), -0.7 * given * self._costs["log"])
 
     def _sharpness(self, side: int) -> list[bool]:
-        return [False, True] if self._bluntness[side] > 0.45 and self._room(side) else [False]
+        return [False, True] if self._bluntness[side] > 0.45 and self._room[side] else [False]
 
     def _scan(self, side: int, other: End, sharpness: list[bool]) -> End:
         """The best origin beyond one end, with the other end held."""
         cells = self.cells
 
-        def model(sharp: bool, offset: float) -> Terms:
+        def model(sharp: bool, offset: float) -> Path:
             end = End(offset, sharp)
             return self._between(other, end) if side else self._between(end, other)
 
@@ -111,21 +111,21 @@ class Survey:
         nearest = max(0.4 * float(cells.widths[-side]), 1e-320)
         furthest = 5 * max(half, self.spread)
         offsets = [nearest, *_ladder(min(max(close, 2.5 * nearest), furthest / 3), furthest, 7)]
-        if nearest < self._room(side) < furthest:
-            offsets.append(self._room(side))
+        if nearest < self._room[side] < furthest:
+            offsets.append(self._room[side])
         sharp = min(
             sharpness,
             key=lambda sharp: min(model(sharp, offset).criterion for offset in offsets),
         )
         return End(self._zoom(partial(model, sharp), offsets), sharp)
 
-    def _about(self, centre: float, scales: list[float], extra: float) -> Terms:
-        def model(scale: float) -> Terms:
-            return self._attempt(Asinh(centre, scale), (False, False), extra)
+    def _about(self, centre: float, scales: list[float], extra: float) -> Path:
+        def model(scale: float) -> Path:
+            return self._attempt(Axis(ASINH, centre, scale), (False, False), extra)
 
         return model(self._zoom(model, scales))
 
-    def _zoom(self, model: Callable[[float], Terms], ladder: list[float]) -> float:
+    def _zoom(self, model: Callable[[float], Path], ladder: list[float]) -> float:
         """The best rung of a ladder, refined by parabolas; more of them for a larger sample."""
         tried = {rung: model(rung).criterion for rung in ladder}
         for _ in range(max(1, round(math.log10(self.cells.n)) - 1)):

@@ -1,7 +1,8 @@
 """What the averaging needs from a fitted candidate."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,7 +13,7 @@ TOLERANCE = 0.02
 """A fit stops once a step promises less log-likelihood than this."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Candidate(ABC):
     """A density fitted to a frame."""
 
@@ -21,16 +22,14 @@ class Candidate(ABC):
     """−2 times the log-likelihood of the cells' counts."""
     penalty: float
     """The cost of its parameters."""
+    cost: float = field(init=False)
+    """The cost of its parameters and its frame."""
+    criterion: float = field(init=False)
+    """Deviance plus cost; less is better."""
 
-    @property
-    def cost(self) -> float:
-        """The cost of its parameters and its frame."""
-        return self.penalty + self.frame.cost
-
-    @property
-    def criterion(self) -> float:
-        """Deviance plus cost; less is better."""
-        return self.deviance + self.penalty + self.frame.cost
+    def __post_init__(self) -> None:
+        self.cost = self.penalty + self.frame.cost
+        self.criterion = self.deviance + self.cost
 
     @property
     def abrupt(self) -> bool:
@@ -58,10 +57,9 @@ class Candidate(ABC):
         gradient, prior = self.sensitivity()
         gradient = gradient - (gradient @ mass)[:, None]
         information = frame.cells.n * (gradient * mass) @ gradient.T + prior
-        information += np.diag(1e-10 * information.diagonal() + 1e-12)
+        information.flat[:: len(information) + 1] += 1e-10 * information.diagonal() + 1e-12
         return np.abs((gradient * (np.linalg.inv(information) @ gradient)).sum(axis=0))
 
 
-def criterion(candidate: Candidate) -> float:
-    """The key by which candidates are ranked."""
-    return candidate.criterion
+criterion = attrgetter("criterion")
+"""The key by which candidates are ranked."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unistat.core.algebra import cholesky, find_spans, kernel, moments, solve
+from unistat.core.exponential import exp
 from unistat.core.types import FloatArray, IntArray
 from unistat.density import costs
 from unistat.density.families.candidate import TOLERANCE, Candidate
@@ -17,7 +18,7 @@ _PULL = 1.5  # the prior precision of each log spread about their mean
 _NARROWEST = 0.6  # of the cell at a component's mean
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Mixture(Candidate):
     """A normal mixture, cut off at the frame's ends."""
 
@@ -27,7 +28,8 @@ class Mixture(Candidate):
 
     @property
     def abrupt(self) -> bool:
-        return bool(np.ptp(self.parts[:, 2]) > math.log(4))
+        log_spreads = self.parts[:, 2].tolist()
+        return max(log_spreads) - min(log_spreads) > math.log(4)
 
     def describe(self) -> str:
         return f"mixture of {len(self.parts)}"
@@ -107,12 +109,12 @@ def _with_bump(last: Mixture) -> FloatArray:
 def _with_split(last: Mixture) -> FloatArray:
     """Split the component whose points are furthest from normal in skewness and kurtosis."""
     portion, z = last.portions()
-    z = np.clip(z, -4, 4)
-    residual, square = portion * (last.frame.share - last.mass), z * z
+    z = np.minimum(np.maximum(z, -4), 4)
+    residual, square = last.frame.share - last.mass, z * z
     weight = portion @ last.mass + 1e-12
-    skew = (residual * z * (square - 3)).sum(axis=1) / weight
-    kurtosis = (residual * (square * (square - 6) + 3)).sum(axis=1) / weight
-    worst = int(np.argmax(weight * (skew**2 / 6 + kurtosis**2 / 24)))
+    skew = (portion * z * (square - 3)) @ residual
+    kurtosis = (portion * (square * (square - 6) + 3)) @ residual
+    worst = int(((4 * skew * skew + kurtosis * kurtosis) / weight).argmax())
     log_spread = last.parts[worst, 2]
     lean = math.copysign(1, skew[worst])
     if kurtosis[worst] > 0:
@@ -181,10 +183,10 @@ def _climb(
             log_spread = trial[j, 2] = log_spread if log_spread > least else least
             centre += log_spread / count
             scatter += log_spread * log_spread
-            height, sharpness = trial[j, 0] - log_spread, math.exp(-log_spread)
+            height, sharpness = math.exp(trial[j, 0] - log_spread), math.exp(-log_spread)
             for c in range(cells):
                 z = (u[c] - location) * sharpness
-                value = math.exp(height - 0.5 * z * z) if z * z < 70 else 0.0
+                value = height * exp(-0.5 * z * z) if z * z < 70 else 0.0
                 rows[3 * j, c], rows[3 * j + 1, c] = value, value * z
                 rows[3 * j + 2, c] = value * (z * z - 1)
                 trial_mass[c] += value

@@ -12,9 +12,8 @@ import numpy as np
 from unistat.core.algebra import cholesky, inner_kernel, kernel, solve
 from unistat.core.exponential import match_moments
 from unistat.core.types import FloatArray, IntArray
+from unistat.density.axes import POWERS
 
-POWERS = 4
-"""A dictionary's first rows are u to the powers 1 to 4."""
 _MAX_TERMS = 32
 _MAX_FITS = 160
 _RIDGE = 0.01  # a prior precision that keeps the depth of an empty stretch finite
@@ -205,7 +204,7 @@ def stepwise(
     """Fit each start, then go on from the last until `patience` additions in a row bring no gain.
 
     Returns a row for each model on the way: its codes, padded with −1 as `starts` are; its
-    coefficients; and its deviance and cost.
+    coefficients; and its criterion and cost, both without the frame's.
     """
     all_codes = np.empty((_MAX_FITS, _MAX_TERMS + 1), np.int64)
     thetas, scores = np.empty((_MAX_FITS, _MAX_TERMS + 1)), np.empty((_MAX_FITS, 2))
@@ -244,9 +243,9 @@ def stepwise(
         else:
             for j in range(size):
                 theta[j] = fit.theta[j]
-            scores[kept, 0], scores[kept, 1] = deviance, cost
-            kept += 1
             current = deviance + cost
+            scores[kept, 0], scores[kept, 1] = current if current < math.inf else math.inf, cost
+            kept += 1
             held_codes, held_theta, held_mass = codes[:size], fit.theta, fit.mass
             held_features, held_lower = features, cholesky(fit.hessian)
             if dropping >= 0:

@@ -1,5 +1,6 @@
 """Maximum-entropy models with a few terms: smooth moments, holes, steps, kinks and bends."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -7,14 +8,15 @@ import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
 from unistat.density import costs
+from unistat.density.axes import POWERS, smooth_terms
 from unistat.density.families.candidate import TOLERANCE, Candidate
-from unistat.density.families.stepwise import POWERS, Dictionary, evaluate_terms, stepwise
+from unistat.density.families.stepwise import Dictionary, evaluate_terms, stepwise
 from unistat.density.frames import Frame
 
 _NO_HOLES = np.empty((0, 2), np.int64)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Terms(Candidate):
     """A log density that is a sum of terms from a dictionary."""
 
@@ -48,14 +50,55 @@ class Terms(Candidate):
         return gradient, np.zeros((len(self.codes), len(self.codes)))
 
 
-def simple_models(frame: Frame) -> list[Terms]:
-    """The best models of at most three smooth terms: a quick measure of how well a frame suits."""
-    dictionary = _dictionary(frame, _NO_HOLES)
-    bounded = [
-        sharp or np.isfinite(end)
-        for sharp, end in zip(frame.sharp, frame.cells.support, strict=True)
-    ]
-    return _search(frame, dictionary, _NO_HOLES, _starts(len(dictionary.rows), sum(bounded)), 0)
+class Path:
+    """The models that one stepwise search met. Few are wanted, so they are built on demand."""
+
+    __slots__ = ("_codes", "_dictionary", "_holes", "_scores", "_thetas", "criterion", "frame")
+
+    def __init__(
+        self, frame: Frame, holes: IntArray, starts: IntArray | None, patience: int
+    ) -> None:
+        n, dictionary = frame.cells.n, _dictionary(frame, holes)
+        if starts is None:
+            (low, high), (sharp_low, sharp_high) = frame.cells.support, frame.sharp
+            bounded = (sharp_low or low > -math.inf) + (sharp_high or high < math.inf)
+            starts = _starts(len(dictionary.rows), bounded)
+        cells = frame.middles, frame.log_widths, frame.share
+        self._codes, self._thetas, scores = stepwise(
+            dictionary, *cells, n, starts, patience, TOLERANCE / n
+        )
+        self.frame, self._dictionary, self._holes = frame, dictionary, holes
+        self._scores: list[list[float]] = scores.tolist()
+        self.criterion = min(self._scores)[0] + frame.cost
+        """That of the best model."""
+
+    def leaders(self) -> list[tuple[float, int]]:
+        """The criteria and steps of up to four models that stand a chance, best first."""
+        found: list[tuple[float, int]] = []
+        previous, limit = -math.inf, self.criterion + 3 * costs.temperature(self.frame.cells.n)
+        ranked = [(row[0] + self.frame.cost, step) for step, row in enumerate(self._scores)]
+        for criterion, step in sorted(ranked):
+            if criterion > limit or len(found) == 4:
+                break
+            if criterion > previous + 2 * TOLERANCE:  # a path may pass one model twice
+                found.append((criterion, step))
+            previous = criterion
+        return found
+
+    def model(self, step: int) -> Terms:
+        """The model at one step."""
+        size, (total, cost) = self._codes[step].tolist().index(-1), self._scores[step]
+        terms = self._codes[step, :size], self._thetas[step, :size]
+        return Terms(self.frame, total - cost, cost, self._dictionary, self._holes, *terms)
+
+    def best(self) -> Terms:
+        """The model with the least criterion."""
+        return self.model(self._scores.index(min(self._scores)))
+
+
+def simple_models(frame: Frame) -> Path:
+    """Models of at most three smooth terms: a quick measure of how well a frame suits."""
+    return Path(frame, _NO_HOLES, None, 0)
 
 
 def grow(seed: Terms, holes: IntArray, patience: int) -> list[Terms]:
@@ -63,8 +106,8 @@ def grow(seed: Terms, holes: IntArray, patience: int) -> list[Terms]:
 
     `holes` has the first cell of each notable empty stretch, and the first cell past it.
     """
-    start = np.array([[*seed.codes, -1]])
-    return _search(seed.frame, _dictionary(seed.frame, holes), holes, start, patience)
+    path = Path(seed.frame, holes, np.array([[*seed.codes.tolist(), -1]]), patience)
+    return [path.model(step) for _, step in path.leaders()]
 
 
 @cache
@@ -77,13 +120,11 @@ def _starts(rows: int, bounded_ends: int) -> IntArray:
 
 
 def _rows(frame: Frame, u: FloatArray, cell: IntArray | None, holes: IntArray) -> FloatArray:
-    square = u * u
-    rows = [u, square, square * u, square * square]
-    rows += frame.axis.moments(frame.centre + frame.scale * u)
-    if len(holes):
-        index = (np.arange(len(u)) if cell is None else cell) - frame.first
-        rows += list((index >= holes[:, :1]) & (index < holes[:, 1:]))
-    return np.array(rows)
+    rows = smooth_terms(frame.axis.kind, frame.centre, frame.scale, u)
+    if not len(holes):
+        return rows
+    index = (np.arange(len(u)) if cell is None else cell) - frame.first
+    return np.concatenate([rows, (index >= holes[:, :1]) & (index < holes[:, 1:])])
 
 
 def _dictionary(frame: Frame, holes: IntArray) -> Dictionary:
@@ -91,7 +132,7 @@ def _dictionary(frame: Frame, holes: IntArray) -> Dictionary:
     rows = _rows(frame, frame.middles, None, holes)
     own = len(rows) - POWERS - len(holes)
     prices = _prices(n, own, len(holes), frame.cells.lumpy)
-    pivot = frame.first + int(frame.cells.below.searchsorted(0.5))
+    pivot = frame.first + frame.cells.middle
     return Dictionary(rows, len(holes), frame.edges, pivot, prices)
 
 
@@ -102,24 +143,3 @@ def _prices(n: float, own: int, holes: int, lumpy: bool) -> FloatArray:
     if lumpy:  # lumps look like steps and kinks more often than noise does
         prices[-3:-1] *= 2
     return prices
-
-
-def _search(
-    frame: Frame, dictionary: Dictionary, holes: IntArray, starts: IntArray, patience: int
-) -> list[Terms]:
-    n = frame.cells.n
-    codes, thetas, scores = stepwise(
-        dictionary, frame.middles, frame.log_widths, frame.share, n, starts, patience, TOLERANCE / n
-    )
-    models: list[Terms] = []
-    ranked = sorted((d + c, d, c, i) for i, (d, c) in enumerate(scores.tolist()) if d == d)
-    previous = -np.inf
-    for criterion, deviance, cost, index in ranked:
-        if criterion > ranked[0][0] + 3 * costs.temperature(n) or len(models) == 4:
-            break
-        if criterion > previous + 2 * TOLERANCE:  # a path may pass one model twice
-            size = codes[index].tolist().index(-1)
-            terms = codes[index, :size], thetas[index, :size]
-            models.append(Terms(frame, deviance, cost, dictionary, holes, *terms))
-        previous = criterion
-    return models
