@@ -1,3 +1,4 @@
+import csv
 import datetime
 from decimal import Decimal
 
@@ -8,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unistat.lab import read_table
-from unistat.lab.reading import sources
+from unistat.lab.errors import Refusal
+from unistat.lab.reading import cells, delimited
 
 CLEAN = pd.DataFrame(
     {
         "day": pd.to_datetime(["2024-01-02", "2024-03-14", None, "2024-12-31"]).as_unit("us"),
         "Größe €": [1234.5, -0.25, np.nan, 7.0],
-        "city": pd.Series(["Köln", np.nan, "a, b", "none"], dtype=object),
+        "city": pd.Series(["Köln", np.nan, "a, b", "none"]),
     }
 )
 CSV = 'day,Größe €,city\n2024-01-02,1234.5,Köln\n2024-03-14,-0.25,\n,,"a, b"\n2024-12-31,7,none\n'
@@ -38,8 +40,10 @@ def read(tmp_path):
         GERMAN,
         CSV.encode("utf-8-sig"),
         CSV.replace("\n", "\r"),
-        GERMAN.replace("\n", "\r\n").encode("cp1252"),
+        GERMAN.replace("\n", "\r\n").encode(),
+        CSV.encode("utf-16-le"),
         GERMAN.replace(";", "\t").encode("utf-16"),
+        CSV.replace("city\n", "city\n---,-,\n"),
         "sep=;\n" + GERMAN,
         "Sales, by city\nExported:,2024-05-01\n\n" + CSV,
         "Sales;;\n;;\n" + GERMAN + ";;\nSource: our own;;\n",
@@ -118,7 +122,10 @@ def test_floats_come_back_exactly(tmp_path_factory, values):
         ('x,y\n48.137,"1,2"', "--decimal", {"decimal": ".", "text": ["y"]}, [48.137]),
         ("x y\n10 200\n25 300\n", "--delimiter space", {"delimiter": "space"}, [10, 25]),
         ("x\n21-03-15", "year first or last", {"date_order": "ymd"}, [pd.Timestamp("2021-03-15")]),
-        ("x,y\n1,2".encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}, [1]),
+        ("x\nKöln".encode("cp1252"), "cp1252 .*'Köln'", {"encoding": "cp1252"}, ["Köln"]),
+        ("x\nŁódź".encode("cp1250"), "cp1250 .*'Łódź'", {"encoding": "cp1250"}, ["Łódź"]),
+        ("x\nКиїв".encode("cp1251"), "line 2 is not UTF-8", {"encoding": "cp1251"}, ["Київ"]),
+        ("Staff, by town\nx,y\nAl,Ayr\nBo,Ely", "a title", {"header_row": 2}, ["Al", "Bo"]),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(
@@ -154,6 +161,10 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         ("x,y\n20200131,1", [pd.Timestamp("2020-01-31")], "read as dates"),
         ("x;y\n01.2020;a\n02.2020;b", list(pd.to_datetime(["2020-01", "2020-02"])), "as dates"),
         ("x,y\nJan-20,1", [pd.Timestamp("2020-01-01")], "read as dates"),
+        ("Staff, by town\n\nx,y\nAl,Ayr\nBo,Ely", ["Al", "Bo"], "1 line(s) above"),
+        ("Staff, by age\nx,y\nAl,31\nBo,45", ["Al", "Bo"], "1 line(s) above"),
+        ("x, y\nAl, Ayr\nBo, Ely", ["Al", "Bo"], ""),
+        ("x,y\n\nAl,Ayr\nBo,Ely", ["Al", "Bo"], ""),
         ("x,x,x (2)\n1,2,4\n4,5,7", [1, 4], ""),
     ],
 )
@@ -190,6 +201,59 @@ def test_a_file_of_another_kind(tmp_path, name):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
 def test_the_size_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(sources, limit, 2)
+    monkeypatch.setattr(cells, limit, 2)
     with pytest.raises(ValueError, match="above the limit"):
         read(CSV)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
+def test_a_packed_file(tmp_path, monkeypatch, suffix):
+    path = tmp_path / f"a.csv.{suffix}"
+    CLEAN.to_csv(path, index=False)
+    pd.testing.assert_frame_equal(read_table(path).frame, CLEAN)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(ValueError, match="cannot be unpacked"):
+        read_table(path)
+    pd.DataFrame({"x": np.zeros(5000)}).to_csv(path, index=False)
+    monkeypatch.setattr(cells, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="above the limit"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("cell", ["ab" * 100_000, "ab\n" * 100_000 + "c"], ids=["line", "lines"])
+def test_a_long_cell(read, cell):
+    limit = csv.field_size_limit()
+    frame = read(f'x,y\n1,"{cell}"\n2,b\n').frame
+    assert frame.to_dict("list") == {"x": [1, 2], "y": [cell.replace("\n", " "), "b"]}
+    assert csv.field_size_limit() == limit
+
+
+def test_a_decimal_mark_that_the_file_contradicts(read):
+    with pytest.raises(ValueError, match=r"decimal mark ',', but also '1\.5' on line 2"):
+        read("x\n1.5\n2.5\n", decimal=",")
+
+
+def test_the_table_can_be_edited(read, tmp_path):
+    CLEAN.to_parquet(tmp_path / "a.parquet")
+    for frame in (
+        read("x,y\n1,2020-01-02\n3,2020-01-03").frame,
+        read_table(tmp_path / "a.parquet").frame,
+    ):
+        frame.iloc[0] = frame.iloc[1]
+        assert frame.iloc[0].equals(frame.iloc[1])
+
+
+@given(st.text('a,,"  \n\n\r', max_size=25), st.integers(1, 3))
+def test_arrow_splits_a_file_as_the_csv_module_does(text, width):
+    def rows(columns, lines):
+        found = zip(lines, *(column.to_pylist() for column in columns), strict=True)
+        return {line: "|".join(row).rstrip("|") for line, *row in found if any(row)}
+
+    content = f"{text}\n\n".encode()
+    fast = delimited._regular(content, ",", width)
+    try:
+        slow = rows(*delimited._irregular(content, ","))
+    except Refusal:
+        assert fast is None
+    else:
+        assert fast is None or rows(*fast) == slow

@@ -1,47 +1,123 @@
 """What each column of text holds: numbers, dates, truth values or categories."""
 
 import unicodedata
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from unistat.lab.errors import Refusal
 from unistat.lab.reading import dates, numbers
+from unistat.lab.reading.cells import Text, array, is_bare, matches
+from unistat.lab.reading.spellings import MISSING, NO_VALUE, Spellings
 
-# Missing in any column, as they are spelt here.
-MISSING = {"", "NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "NaT"}
-MISSING |= {r"\N", "-", "--", "–", "—", "?", ".", "#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!"}
-MISSING |= {"#REF!", "#NULL!", "#NAME?"}
-# Missing, in any case, among numbers or dates. Among categories, "none" or "Na" may be one.
-_NO_VALUE = {word.lower() for word in MISSING} | {"none", "nil", "missing", "unknown", "..", "..."}
-_NO_VALUE |= {"(null)", "(blank)", "undefined", "not available", "no data"}
 _FEW = 10
+# Every number, date and time matches this, and few words do.
+_MAY_BE_VALUE = rf"(?i)^\W*\d|^\W*inf(inity)?\W*$|{dates.MONTH}\W*\d"
+_MISSING, _TRUTH = pa.array(MISSING), pa.array(["true", "false"])
 
 
-@dataclass
+@dataclass(frozen=True)
+class Gaps:
+    """The cells that are missing in any column, and the usual ones that are among numbers."""
+
+    always: Text
+    usual: Text
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Gaps":
+        always = ["", *map(str, words)]
+        return cls(pa.array(always), pa.array([*always, *MISSING, *NO_VALUE, "None"]))
+
+
 class Column:
-    """One column's cells that are not missing, by line."""
+    """One column's cells, and what they show before the file's habits are known.
 
-    name: str
-    cells: pd.Series
-    stored: pd.Series | None = None
-    """The values of the cells that a workbook stores as numbers."""
-    notes: list[str] = field(default_factory=list)
+    Bare numerals and ISO dates are read in one pass. All else is judged spelling by spelling.
+    """
 
-    def __post_init__(self) -> None:
-        self.values = self.cells[~self.cells.str.lower().isin(_NO_VALUE)]
-        stored = pd.Series([], dtype=float) if self.stored is None else self.stored.dropna()
-        self.exact = stored[stored.index.isin(self.values.index)]
-        self.readings = numbers.read(self.values.drop(self.exact.index))
-        self.numeric = self.readings.by_mark[self.readings.best_marks[0]].count() + len(self.exact)
-        self.mostly_numbers = 2 * self.numeric >= len(self.values) > 0
-        is_date = False if self.mostly_numbers else dates.look_like_dates(self.values)
-        self.mostly_dates = 2 * np.sum(is_date) > len(self.values)
+    def __init__(
+        self,
+        name: str,
+        cells: Text,
+        lines: np.ndarray,
+        stored: np.ndarray | None,
+        gaps: Gaps,
+        *,
+        is_text: bool,
+    ) -> None:
+        self.name, self.cells, self.lines, self.is_text = name, cells, lines, is_text
+        self.notes: list[str] = []
+        self.mark: str | None = None  # the decimal mark, if the cells prove one
+        self.orders: set[str] = set()  # the orders of day and month that they prove
+        self.plain: numbers.Plain | None = None
+        self.stamps: Text | None = None
+        self.values: pd.Series | None = None  # the spellings, unless all are words
+        if is_text or _starts_with_a_word(cells, gaps) or not self._read_at_once(stored, gaps):
+            self.spellings = Spellings(cells, gaps.always)
+            is_value = self.spellings.is_value
+            if not is_text and matches(self.spellings.text, _MAY_BE_VALUE)[is_value].any():
+                self._weigh(stored)
+
+    def _read_at_once(self, stored: np.ndarray | None, gaps: Gaps) -> bool:
+        self._unread = stored, gaps
+        if len(gaps.always) == 1:  # most columns mark a gap by nothing, which is quick to find
+            self.present = array(pc.binary_length(self.cells)) > 0
+            if self._read_present(stored):
+                return True
+        self.present = ~array(pc.is_in(self.cells, gaps.usual))
+        return self._read_present(stored)
+
+    def _read_present(self, stored: np.ndarray | None) -> bool:
+        cells = self.cells if self.present.all() else self.cells.filter(self.present)
+        if not len(cells) or dates.may_be_uniform(cells):
+            return False
+        exact = np.zeros(1, bool) if stored is None else stored[self.present]
+        if exact.all() == exact.any() and (plain := numbers.read_plain(cells)):
+            self.plain = numbers.Plain(plain.values, None, False) if exact.any() else plain
+            self.mark = None if self.plain.is_doubtful else self.plain.mark
+            return True
+        self.stamps = dates.read_iso(cells)
+        return self.stamps is not None
+
+    def reconsider(self) -> None:
+        """Judge by spellings a column whose one-pass reading the file's habits overrule."""
+        stored, gaps = self._unread
+        self.plain, self.spellings = None, Spellings(self.cells, gaps.always)
+        self._weigh(stored)
+
+    def _weigh(self, stored: np.ndarray | None) -> None:
+        values = self.values = self.spellings.values()
+        count = self.spellings.count
+        is_exact = values.index.isin([] if stored is None else self.spellings.codes[stored])
+        self.exact = values[is_exact].astype(float)
+        self.readings = numbers.read(values[~is_exact])
+        fits = {mark: count(found.dropna()) for mark, found in self.readings.by_mark.items()}
+        self.marks = [mark for mark in fits if fits[mark] == max(fits.values())]
+        self.size, self.numeric = count(values), fits[self.marks[0]] + count(self.exact)
+        self.mostly_numbers = 2 * self.numeric >= self.size
+        self.mostly_dates = (
+            not self.mostly_numbers and 2 * count(values[dates.look_like_dates(values)]) > self.size
+        )
+        self.mark = self.marks[0] if self.mostly_numbers and len(self.marks) == 1 else None
+        self.orders = dates.orders(values) if self.mostly_dates else set()
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.name}: {text}.")
+
+    def cite(self, code: int) -> str:
+        """A spelling and its first line."""
+        row = self.spellings.first_row(code)
+        return f"{self.cells[row].as_py()!r:.40} on line {self.lines[row]}"
+
+
+def _starts_with_a_word(cells: Text, gaps: Gaps) -> bool:
+    first = cells[0].as_py()
+    return first[:1].isalpha() and first not in gaps.usual.to_pylist()
 
 
 @dataclass(frozen=True)
@@ -59,14 +135,8 @@ def habits(
     columns: Collection[Column], delimiter: str | None, decimal: str | None, date_order: str | None
 ) -> Habits:
     """The user's choices, or else what all the columns that leave no doubt agree on."""
-    marks = {
-        column.readings.best_marks[0]
-        for column in columns
-        if column.mostly_numbers and len(column.readings.best_marks) == 1
-    }
-    orders = set().union(
-        *(dates.orders(column.values) for column in columns if column.mostly_dates)
-    )
+    marks = {column.mark for column in columns if column.mark}
+    orders = set().union(*(column.orders for column in columns))
     return Habits(
         decimal or (marks.pop() if len(marks) == 1 else None),
         date_order or (orders.pop() if len(orders) == 1 else None),
@@ -76,117 +146,146 @@ def habits(
     )
 
 
-def convert(column: Column, file: Habits) -> pd.Series:
+def convert(column: Column, file: Habits) -> Any:
     """The column's values. Raises a Refusal where they could be read in two ways."""
-    values = column.values
-    if values.empty:
-        return as_text(column)
-    if values.str.lower().isin(["true", "false"]).all():
-        return (values.str.lower() == "true").astype("boolean")
+    if column.stamps is not None:
+        return _scattered(array(column.stamps), column.present, np.datetime64("NaT", "us"))
+    if plain := column.plain:
+        is_overruled = file.forced_decimal and plain.mark not in (None, file.decimal)
+        if not is_overruled and (not plain.is_doubtful or _trusts(file, plain.mark)):
+            found = _scattered(plain.values, column.present, np.nan)
+            return numbers.finite(found, column.name, column.notes)
+        column.reconsider()
+    values, spread = column.values, column.spellings.spread
+    if values is None:
+        return _as_words(column)
     if (stamps := dates.uniform(values)) is not None:
         column.note(f"read as dates, so {values.iloc[0]} is {stamps.iloc[0]:%Y-%m-%d}")
-        return stamps
+        return spread(stamps)
     if column.mostly_dates:
-        return _as_dates(column, file)
+        return spread(_as_dates(column, values, file))
     if column.numeric:
-        return _as_numbers(column, file)
+        return _as_numbers(column, values, file)
     if (hours := dates.hours(values)) is not None:
         column.note("read as hours:minutes, and shown in hours")
-        return hours
-    return as_text(column)
+        return spread(hours)
+    return _as_words(column)
 
 
-def as_text(column: Column, *, keep_all: bool = False) -> pd.Series:
-    """Categories, in which the same letters count as the same however they are encoded."""
-    found = set(column.cells.unique())
-    gaps = set() if keep_all else found & MISSING - ({"-"} if "+" in found else set())
-    if gaps and found - gaps:
-        column.note(f"{', '.join(sorted(gaps))} counted as missing; --text keeps every value")
-    levels = {cell: unicodedata.normalize("NFC", " ".join(cell.split())) for cell in found - gaps}
-    return column.cells.map(levels).astype(object)
+def _scattered(values: np.ndarray, present: np.ndarray, gap: Any) -> np.ndarray:
+    if len(values) == len(present):
+        return values
+    column = np.full(len(present), gap)
+    column[present] = values
+    return column
 
 
-def _as_numbers(column: Column, file: Habits) -> pd.Series:
+def _as_words(column: Column) -> Any:
+    """Truth values, or categories, in which the same letters are the same however encoded."""
+    text, codes, kept = column.spellings.text, column.spellings.codes, column.spellings.present
+    if not column.is_text:
+        is_value = column.spellings.is_value
+        if 0 < is_value.sum() <= _FEW:
+            place = array(pc.index_in(pc.ascii_lower(text), _TRUTH).fill_null(-1))
+            if (place[is_value] >= 0).all():
+                return pd.arrays.BooleanArray((place == 0)[codes], ~is_value[codes])
+        gaps = kept & array(pc.is_in(text, _MISSING))
+        if gaps.any() and array(pc.equal(text, "+")).any():
+            gaps &= ~array(pc.equal(text, "-"))
+        kept = kept & ~gaps
+        if gaps.any() and kept.any():
+            words = ", ".join(sorted(text.filter(gaps).to_pylist()))
+            column.note(f"{words} counted as missing; --text keeps every value")
+    if not is_bare(text) and (odd := matches(text, "[^ -~]|  ")).any():
+        cells = text.filter(odd).to_pylist()
+        tidy = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in cells]
+        text = pc.replace_with_mask(text, odd, pa.array(tidy, text.type))
+    return text.take(pa.array(codes, mask=~kept[codes])).to_pandas()
+
+
+def _as_numbers(column: Column, values: pd.Series, file: Habits) -> Any:
     readings = column.readings
-    mark = file.decimal if file.forced_decimal else readings.best_marks[0]
+    mark = file.decimal if file.forced_decimal else column.marks[0]
     assert mark
     numerals = readings.by_mark[mark]
-    strays = column.values[numerals.index[numerals.isna()]]
-    words, distinct = strays.nunique(), numerals.nunique() + column.exact.nunique()
+    strays = values[numerals.index[numerals.isna()]]
+    if mark not in column.marks and column.mostly_numbers:  # --decimal contradicts the file
+        _refuse_strays(column, strays, f"numbers with the decimal mark {mark!r}")
+    words, cells = len(strays), column.spellings.count(strays)
+    distinct = numerals.nunique() + column.exact.nunique()
     are_words = not column.mostly_numbers and (words > 3 or distinct < 5)
     are_codes = words > _FEW and strays.str.match(r"\D").all()  # as in 3101, "PC 17599"
-    are_levels = distinct <= _FEW and len(strays) > 2 * words  # as in 0, 1, 2, "3+"
-    if are_words or (len(strays) > 0.1 * len(column.values) and (are_codes or are_levels)):
-        column.note(f"read as categories, since {strays.iloc[0]!r} stands among its numbers")
-        return as_text(column)
+    are_levels = distinct <= _FEW and cells > 2 * words  # as in 0, 1, 2, "3+"
+    if are_words or (cells > 0.1 * column.size and (are_codes or are_levels)):
+        column.note(f"read as categories, since {strays.iloc[0]!r:.40} stands among its numbers")
+        return _as_words(column)
     _refuse_strays(column, strays, "numbers")
-    if len(readings.best_marks) > 1 and readings.doubtful.any():
-        numerals = readings.by_mark[_settled_mark(column, file)]
+    if len(column.marks) > 1 and readings.doubtful.any():
+        numerals = readings.by_mark[_settled_mark(column, values, file)]
     padded = numerals.str.len().nunique() == 1 and numerals.str.startswith("0").any()
     if padded and numerals.str.fullmatch(r"\d{4,}").all():
         column.note("read as categories, since its leading zeros mark it as a code")
-        return as_text(column)
+        return _as_words(column)
     if readings.unit:
         column.note(f"the sign {readings.unit} was dropped, and the numbers kept as written")
-    values = numbers.convert(numerals)
-    return finite(
-        pd.concat([values, column.exact]) if len(column.exact) else values,
-        column.name,
-        column.notes,
+    found = numbers.convert(numerals)
+    found = column.spellings.spread(
+        pd.concat([found, column.exact]) if len(column.exact) else found
     )
+    return numbers.finite(found, column.name, column.notes) if found.dtype == float else found
 
 
-def finite(values: pd.Series, name: str, notes: list[str]) -> pd.Series:
-    """Numbers with their infinities made missing, and a note if there were any."""
-    infinite = values.isin([np.inf, -np.inf])
-    if infinite.any():
-        notes.append(f"{name}: {infinite.sum()} infinite value(s) count as missing.")
-    return values.mask(infinite)
+def _usual_mark(file: Habits) -> str:
+    return "," if file.delimiter == ";" else "."
 
 
-def _settled_mark(column: Column, file: Habits) -> str:
-    line = column.readings.doubtful.idxmax()
-    cell = column.values[line]
+def _trusts(file: Habits, written: str | None) -> bool:
+    """Whether the mark in a cell such as 1,234 is the decimal mark."""
+    return written == (file.decimal or _usual_mark(file))
+
+
+def _settled_mark(column: Column, values: pd.Series, file: Habits) -> str:
+    code = column.readings.doubtful.idxmax()
+    cell = values[code]
     written = "." if "." in cell else ","
-    usual = "," if file.delimiter == ";" else "."
-    if file.decimal == written or (file.decimal is None and written == usual):
+    if _trusts(file, written):
         return written
     # Another column's "1,2" is weak ground for reading 48.137 in a plain CSV file as 48137.
-    if file.decimal and (file.forced_decimal or file.decimal == usual or file.delimiter != ","):
+    is_usual = file.decimal == _usual_mark(file)
+    if file.decimal and (file.forced_decimal or is_usual or file.delimiter != ","):
         column.note(f"the {written!r} in {cell} is read as a thousands separator; see --decimal")
         return file.decimal
     raise Refusal(
-        f"in the column {column.name!r}, {cell!r} on line {line} may have a decimal mark or a "
+        f"in the column {column.name!r}, {column.cite(code)} may have a decimal mark or a "
         "thousands separator; pass --decimal . or --decimal ,"
     )
 
 
-def _as_dates(column: Column, file: Habits) -> pd.Series:
-    proven = dates.orders(column.values)
-    order = proven.pop() if len(proven) == 1 and not file.forced_order else file.date_order
-    if order is None and not (doubtful := dates.doubtful(column.values)).empty:
+def _as_dates(column: Column, values: pd.Series, file: Habits) -> pd.Series:
+    is_proven = len(column.orders) == 1 and not file.forced_order
+    order = next(iter(column.orders)) if is_proven else file.date_order
+    if order is None and not (doubtful := dates.doubtful(values)).empty:
         raise Refusal(
-            f"in the column {column.name!r}, {doubtful.iloc[0]!r} on line {doubtful.index[0]} may "
-            "have the day or the month first; pass --date-order dmy or --date-order mdy"
+            f"in the column {column.name!r}, {column.cite(doubtful.index[0])} may have the day or "
+            "the month first; pass --date-order dmy or --date-order mdy"
         )
-    if len(short := dates.short_years(column.values)):
+    if len(short := dates.short_years(values)):
         if short.str.match(r"\d\d-").all() and not file.forced_order:
             raise Refusal(
-                f"in the column {column.name!r}, {short.iloc[0]!r} on line {short.index[0]} may "
-                "have the year first or last; pass --date-order with ymd, dmy or mdy"
+                f"in the column {column.name!r}, {column.cite(short.index[0])} may have the year "
+                "first or last; pass --date-order with ymd, dmy or mdy"
             )
         column.note("two-digit years are read as 1969 to 2068")
-    stamps = dates.convert(column.values, order or "dmy")
-    _refuse_strays(column, column.values[stamps.isna()], "dates")
+    stamps = dates.convert(values, order or "dmy")
+    _refuse_strays(column, values[stamps.isna()], "dates")
     return stamps
 
 
 def _refuse_strays(column: Column, strays: pd.Series, kind: str) -> None:
     if len(strays):
-        first = strays.drop_duplicates().head(3)
-        examples = ", ".join(f"{cell!r:.40} on line {line}" for line, cell in first.items())
         raise Refusal(
-            f"the column {column.name!r} holds {kind}, but also {examples} ({len(strays)} cell(s) "
-            "in all). Correct them, or pass --missing WORD to count a word as missing, "
+            f"the column {column.name!r} holds {kind}, but also "
+            f"{', '.join(map(column.cite, strays.index[:3]))} ({column.spellings.count(strays)} "
+            "cell(s) in all). Correct them, or pass --missing WORD to count a word as missing, "
             "--skip-row LINE to drop a line, or --text COLUMN to read the column as categories"
         )

@@ -1,16 +1,22 @@
 """Dates and times as people write them."""
 
-import pandas as pd
+import re
 
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unistat.lab.reading.cells import Text
+
+MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 _TIME = rf"(,?[T ] ?{_CLOCK} ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d:?(\d\d)?)?)?"
 _YEAR_FIRST = rf"(?i)(\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}|[12]\d{{3}}-(0\d|1[0-2]))"
 _YEAR_LAST = rf"(?i)(\d\d?[-/]\d\d?[-/](\d\d)?\d\d|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d){_TIME}"
 _DAY = r"\d\d?(st|nd|rd|th|\.)?"
 _NAMED = (
-    rf"(?i)([a-z]+,? )?(({_DAY}[- /]?{_MONTH}|{_MONTH}\.? {_DAY})\.?,?[- /]?(\d\d)?\d\d"
-    rf"|{_MONTH}[- ]\d{{4}}){_TIME}"
+    rf"(?i)([a-z]+,? )?(({_DAY}[- /]?{MONTH}|{MONTH}\.? {_DAY})\.?,?[- /]?(\d\d)?\d\d"
+    rf"|{MONTH}[- ]\d{{4}}){_TIME}"
 )
 _UNIFORM = {
     r"(19|20)\d\d[01]\d[0-3]\d": "%Y%m%d",
@@ -20,6 +26,22 @@ _UNIFORM = {
 }
 _ORDERS = {"dmy": r"\3-\2-\1\4", "mdy": r"\3-\1-\2\4", "ymd": r"\1-\2-\3\4"}
 _PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
+
+
+def read_iso(cells: Text) -> Text | None:
+    """Timestamps in one pass, if every cell is an ISO date with no zone."""
+    if not re.match(r"\d{4}-\d\d-\d\d", cells[0].as_py()):
+        return None
+    try:
+        return pc.cast(cells, pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return None
+
+
+def may_be_uniform(cells: Text) -> bool:
+    """Whether the first cells have one of the forms of `uniform`."""
+    first = cells[:8].to_pylist()
+    return any(all(re.fullmatch(form, cell) for cell in first) for form in _UNIFORM)
 
 
 def look_like_dates(cells: pd.Series) -> pd.Series:
@@ -68,7 +90,7 @@ def short_years(cells: pd.Series) -> pd.Series:
 def uniform(cells: pd.Series) -> pd.Series | None:
     """Timestamps, if every cell has one of the forms that a lone cell would leave in doubt."""
     for form, layout in _UNIFORM.items():
-        if cells.head(1).str.fullmatch(form).all() and cells.str.fullmatch(form).all():
+        if re.fullmatch(form, cells.iloc[0]) and cells.str.fullmatch(form).all():
             text = cells.str.replace("[-/. ]", "-", regex=True)
             stamps = pd.to_datetime(text, format=layout, errors="coerce").dt.as_unit("us")
             return stamps if stamps.notna().all() else None

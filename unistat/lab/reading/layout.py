@@ -1,107 +1,140 @@
 """Where the table sits among a file's cells: its header, and the rows that are not data."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from unistat.lab.errors import Refusal
-from unistat.lab.reading.columns import MISSING
+from unistat.lab.reading.cells import Cells, array, matches
+from unistat.lab.reading.spellings import MISSING
 
-_HEAD_ROWS = 200
-_VALUE = re.compile(r"[-+−$€£]?[\d.,][\d.,:/ eET+-]*%?")
-_GAPS = MISSING - {""}
+_HEAD_ROWS, _FOOT_ROWS = 200, 20
+_VALUE = r"[-+−$€£]?[\d.,][\d.,:/ eET+-]*%?"
+_GAPS = pa.array(MISSING - {""})
 _TOTAL = re.compile(r"(?i)(grand |overall )?(totals?|sum|summe|gesamt):?")
 _SUMMARY = re.compile(r"(?i)(total|sum|average|avg|mean|median|sd|std|stdev|min|max|count)\b.*")
 
 
 def find_table(
-    cells: pd.DataFrame, header_row: int | None, skip_rows: list[int]
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The rows of data, their columns' names, and notes on what was left out."""
-    cells = cells[~cells.index.isin(skip_rows)]
-    cells = cells[(cells != "").any(axis=1).astype(bool)]
-    if cells.empty:
+    cells: Cells, header_row: int | None, skip_rows: Sequence[int]
+) -> tuple[Cells, list[str]]:
+    """The rows of data and their columns' names. What is left out goes into the cells' notes."""
+    filled = np.array([array(pc.binary_length(column)) > 0 for column in cells.columns], ndmin=2)
+    rows = np.flatnonzero(filled.any(axis=0) & ~np.isin(cells.lines, skip_rows))
+    if not len(rows):
         raise Refusal("it is empty")
-    if header_row and header_row not in cells.index:
+    lines = cells.lines[rows]
+    if header_row and header_row not in lines:
         raise Refusal(f"--header-row {header_row} is empty or past the end")
     if header_row is None:
-        header_row = _find_header(cells.head(_HEAD_ROWS))
-    header = cells.loc[header_row] if header_row else pd.Series("", index=cells.columns)
-    body = cells[cells.index > header_row]
-    filled = (body != "").astype(bool)
+        header_row = _find_header(cells.pick(rows[:_HEAD_ROWS]))
+    header = cells.grid(rows[lines == header_row])[0] if header_row else np.full(len(filled), "")
+    above, rows = rows[lines < header_row], rows[lines > header_row]
+    if not len(rows):
+        raise Refusal("it has a header but no rows of data")
+    filled = filled[:, rows[0] :] if len(rows) == filled.shape[1] - rows[0] else filled[:, rows]
     if header_row:
-        _refuse_overflow(header, filled)
-    used = filled.any() | (header != "").astype(bool)
-    body, header, filled = body.loc[:, used], header[used], filled.loc[:, used]
+        _refuse_overflow(header, header_row, filled, cells.lines[rows])
+    used = np.flatnonzero(filled.any(axis=1) | (header != ""))
+    cells.columns = [cells.columns[place] for place in used]
+    cells.stored = cells.stored and [cells.stored[place] for place in used]
+    body, names = cells.pick(rows), header[used].tolist()
+    repeats, footer = _repeats(body, names), np.arange(_footer(body), len(rows))
+    marks = [cell for column in body.columns if (cell := column[0].as_py())]
+    ruler = np.flatnonzero([len(marks) > 1 and not "".join(marks).strip("-–—=")])
     left_out = {
-        "above the header": cells.index[cells.index < header_row],
-        "repeating the header": body.index[(body == header).all(axis=1).astype(bool)],
-        "below the table, as notes or totals": _footer(body, filled),
+        "of dashes below the header": body.lines[ruler],
+        "above the header": cells.lines[above],
+        "repeating the header": body.lines[repeats],
+        "below the table, as notes or totals": body.lines[footer],
     }
-    notes = [
-        f"Left out {len(lines)} line(s) {why}, from line {min(lines)}."
+    cells.notes += [
+        f"Left out {len(lines)} line(s) {why}, from line {lines[0]}."
         for why, lines in left_out.items()
         if len(lines)
     ]
-    body = body[~body.index.isin([line for lines in left_out.values() for line in lines])]
-    if body.empty:
+    data = np.delete(np.arange(len(rows)), np.concatenate([ruler, repeats, footer]))
+    if not len(data):
         raise Refusal("it has a header but no rows of data")
-    return body, list(header), notes
+    return body.pick(data), names
 
 
 def unique_names(names: list[str]) -> list[str]:
     """Names on one line each, with those that are missing or repeated numbered."""
     tidy = [" ".join(name.split()) or f"column {i}" for i, name in enumerate(names, start=1)]
-    taken, found = set(tidy), []
+    taken = set(tidy)
+    found: dict[str, None] = {}
     for name in tidy:
         unique, number = name, 1
         while unique in found or (number > 1 and unique in taken):
             number += 1
             unique = f"{name} ({number})"
-        found.append(unique)
-    return found
+        found[unique] = None
+    return list(found)
 
 
-def _find_header(head: pd.DataFrame) -> int:
-    """The first row that spans the table, unless that is already data."""
-    filled = (head != "").astype(bool)
-    is_value = head.map(lambda cell: bool(_VALUE.fullmatch(cell) or cell in _GAPS)).astype(bool)
-    used = filled.mean() >= min(0.5, filled.mean().max())
+def _find_header(head: Cells) -> int:
+    """The line of the first row that spans the table, unless that is already data."""
+    lines = head.lines
+    flat = pa.chunked_array(
+        [chunk for column in head.columns for chunk in getattr(column, "chunks", [column])]
+    )
+    text, is_value = (
+        values.reshape(-1, len(lines)).T
+        for values in (array(flat), matches(flat, f"^{_VALUE}$") | array(pc.is_in(flat, _GAPS)))
+    )
+    filled = text != ""
+    used = filled.mean(axis=0) >= min(0.5, filled.mean(axis=0).max())
     # The first column may be row labels, which often have no name.
-    spans = filled.loc[:, used].iloc[:, int(used.sum() > 1) :].all(axis=1)
-    spans &= ~head.iloc[:, 0].str.endswith(":").astype(bool)  # "Site:" starts a line of a preamble
-    line = int(spans.idxmax())
-    if line == head.index[-1]:
-        return line
+    spans = filled[:, used][:, int(used.sum() > 1) :].all(axis=1)
+    spans &= [not cell.endswith(":") for cell in text[:, 0]]  # "Site:" starts a line of a preamble
+    first = int(spans.argmax())
+    if first == len(lines) - 1:
+        return int(lines[first])
 
-    def is_data(line: int) -> bool:
-        below = head.loc[line + 1 :]
-        numeric = is_value.loc[line + 1 :].sum() > 0.5 * filled.loc[line + 1 :].sum()
-        if numeric.any():
-            return bool(is_value.loc[line, numeric].mean() > 0.5)
-        return bool((below == head.loc[line]).any()[filled.loc[line]].mean() > 0.5)
+    def numeric_below(row: int) -> np.ndarray:
+        return is_value[row + 1 :].sum(axis=0) > 0.5 * filled[row + 1 :].sum(axis=0)
 
-    if is_data(line) and not _counts_up(list(head.loc[line][is_value.loc[line]])):
-        wide = filled.loc[: line - 1].sum(axis=1) > used.sum() / 2
-        for earlier in wide.index[wide][::-1]:  # a header with unnamed columns
-            if not is_data(earlier):
-                return int(earlier)
-        if (
-            not (head.loc[line + 1 :] == head.loc[line]).all(axis=1).any()
-            or is_value.loc[line].any()
-        ):
+    def is_data(row: int) -> bool:
+        if (numeric := numeric_below(row)).any():
+            return bool(is_value[row, numeric].mean() > 0.5)
+        return bool((text[row + 1 :] == text[row]).any(axis=0)[filled[row]].mean() > 0.5)
+
+    if is_data(first) and not _counts_up(list(text[first, is_value[first]])):
+        for earlier in np.flatnonzero(filled[:first].sum(axis=1) > used.sum() / 2)[::-1]:
+            if not is_data(earlier):  # a header with unnamed columns
+                return int(lines[earlier])
+        if not (text[first + 1 :] == text[first]).all(axis=1).any() or is_value[first].any():
             raise Refusal(
-                f"line {line} looks like data and not like the columns' names; pass --header-row "
-                f"{line} if it is the header, or --header-row 0 if there is none"
+                f"line {lines[first]} looks like data and not like the columns' names; pass "
+                f"--header-row {lines[first]} if it is the header, or --header-row 0 if there is "
+                "none"
             )
-    # A preamble as wide as the table ends in a blank line, and the real header follows that.
-    for before, after in zip(head.index, head.index[1:], strict=False):
-        if before >= line and (is_data(after) or not is_value.loc[after + 1 :].any(axis=None)):
+    # A preamble as wide as the table ends in a blank line, or reads as prose.
+    steps = np.diff(lines)
+    for row in range(first + 1, len(lines) - 1):
+        if is_data(row):
             break
-        if before >= line and after > before + 1 and spans[after] and not is_value.loc[after].any():
-            return int(after)
-    return line
+        has_values = is_value[row + 1 :].any()
+        is_apart = steps[row - 1] > steps[row:].min()
+        after_prose = head.prose.issuperset(lines[first:row]) and lines[row] not in head.prose
+        if spans[row] and not is_value[row].any():
+            if (is_apart and (has_values or after_prose)) or (
+                after_prose and numeric_below(row).any()
+            ):
+                return int(lines[row])
+            if after_prose:
+                raise Refusal(
+                    f"line {lines[first]} may be a title or the columns' names; pass --header-row "
+                    f"{lines[row]} if it is a title, or --header-row {lines[first]}"
+                )
+        if not has_values and lines[row] not in head.prose:
+            break
+    return int(lines[first])
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -113,45 +146,56 @@ def _counts_up(cells: list[str]) -> bool:
     return bool(are_years or (len(cells) > 2 and (steps == 1).all()))
 
 
-def _refuse_overflow(header: pd.Series, filled: pd.DataFrame) -> None:
+def _refuse_overflow(header: np.ndarray, line: int, filled: np.ndarray, lines: np.ndarray) -> None:
     """Cells past the last name mean that a row's values have slid into the wrong columns."""
-    last = header.index[header != ""].max()
-    extra = filled.loc[:, filled.columns > last].any(axis=1)
-    if extra.any():
+    extra = lines[filled[np.flatnonzero(header != "")[-1] + 1 :].any(axis=0)]
+    if len(extra):
         raise Refusal(
-            f"line {extra.idxmax()} has more cells than the header on line {header.name} has "
-            "names. Name every column, quote values that hold the delimiter, or pass --delimiter, "
-            f"--header-row or --skip-row {extra.idxmax()}"
+            f"line {extra[0]} has more cells than the header on line {line} has names. Name "
+            "every column, quote values that hold the delimiter, or pass --delimiter, "
+            f"--header-row or --skip-row {extra[0]}"
         )
 
 
-def _footer(body: pd.DataFrame, filled: pd.DataFrame) -> pd.Index:
-    """The last lines, from the first of them that is a note or sums up the rows above it."""
-    lines, start = body.index, len(body)
+def _repeats(body: Cells, names: list[str]) -> np.ndarray:
+    """The rows that repeat the header."""
+    same = np.ones(len(body.lines), dtype=bool)
+    for column, name in zip(body.columns, names, strict=True):
+        if same.any():
+            same &= array(pc.equal(column, name))
+    return np.flatnonzero(same)
+
+
+def _footer(body: Cells) -> int:
+    """Where the last lines start, from the first of them that is a note or sums up the rows."""
+    lines, start = body.lines, len(body.lines)
     spaced = np.diff(lines[:-1]).min(initial=3) == 2  # a blank line follows every row
-    for place in range(len(body) - 1, max(len(body) - 21, 1), -1):
-        cells = list(body.iloc[place][filled.iloc[place]])
-        column = body[filled.iloc[place].idxmax()]
-        is_apart = lines[place] - lines[place - 1] > 1 + spaced
-        is_label = not _VALUE.fullmatch(cells[0]) and (column == cells[0]).sum() == 1
+    for row in range(len(lines) - 1, max(len(lines) - _FOOT_ROWS - 1, 1), -1):
+        cells = [column[row].as_py() for column in body.columns]
+        place, label = next((place, cell) for place, cell in enumerate(cells) if cell)
+        column = body.columns[place]
+        is_apart = lines[row] - lines[row - 1] > 1 + spaced
+        is_label = not re.fullmatch(_VALUE, label) and array(pc.equal(column, label)).sum() == 1
         # A lone name at the end of a column of names is a row whose values are missing.
-        is_prose = " " in cells[0] and column.head(len(body) // 2).str.contains(" ").mean() < 0.05
-        is_marked = is_prose or is_apart or ": " in cells[0] or cells[0][0] in "#*`"
-        if is_label and (
-            (len(cells) == 1 < body.shape[1] and is_marked) or _TOTAL.fullmatch(cells[0])
-        ):
-            start = place
-        elif (is_label and _SUMMARY.fullmatch(cells[0])) or (is_apart and not filled.iat[place, 0]):
-            start = place if _sums_up(body.iloc[: place + 1]) else start
+        is_prose = " " in label and matches(column[: len(lines) // 2], " ").mean() < 0.05
+        is_marked = is_prose or is_apart or ": " in label or label[0] in "#*`"
+        is_alone = sum(map(bool, cells)) == 1 < len(cells)
+        if is_label and ((is_alone and is_marked) or _TOTAL.fullmatch(label)):
+            start = row
+        elif (is_label and _SUMMARY.fullmatch(label)) or (is_apart and place):
+            start = row if _sums_up(body, row) else start
         else:
             break
-    return lines[start:]
+    return start
 
 
-def _sums_up(rows: pd.DataFrame) -> bool:
-    """Whether the last row's numbers are the sums or the means of those above, as rounded."""
-    values = rows.apply(lambda c: pd.to_numeric(c.str.replace(",", "."), errors="coerce"))
-    values = values.astype(float).loc[:, values.iloc[-1].notna()]
-    last, above = values.iloc[-1], values.iloc[:-1]
-    near = (np.isclose(last, summary, rtol=0.005) for summary in (above.sum(), above.mean()))
-    return not last.empty and any(match.all() for match in near)
+def _sums_up(body: Cells, row: int) -> bool:
+    """Whether a row's numbers are the sums or the means of those above, as rounded."""
+    near = []
+    for column in body.columns:
+        text = pc.replace_substring(column[: row + 1], ",", ".").to_pandas()
+        if pd.to_numeric(text.iloc[-1:], errors="coerce").notna().all():
+            values = pd.to_numeric(text, errors="coerce").astype(float)
+            summaries = values.iloc[:-1].sum(), values.iloc[:-1].mean()
+            near.append(np.isclose(values.iloc[-1], summaries, rtol=0.005))
+    return bool(near) and bool(np.all(near, axis=0).any())

@@ -1,0 +1,265 @@
+"""The cells of a CSV or TSV file."""
+
+import bz2
+import csv
+import gzip
+import io
+import itertools
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from unistat.lab.errors import Refusal
+from unistat.lab.reading.cells import Cells, Text, check_bytes, check_size, from_strings, trim
+
+_DELIMITERS = ("\t", ";", "|", ",")
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
+_CODE_PAGES = {"cp1252": "Western European", "cp1250": "Central European", "cp1251": "Cyrillic"}
+_HEAD_BYTES, _HEAD_ROWS = 1 << 21, 100
+_CHUNK_ROWS = 20_000
+_FEW_RAGGED = 1000
+_NOT_TEXT = "it has NUL bytes, so it is damaged or is not text"
+
+
+def read(path: Path, encoding: str | None, delimiter: str | None) -> Cells:
+    """The cells of a text file, which may be compressed."""
+    content = _as_utf8(_unpacked(path), encoding)
+    head = list(itertools.islice(_lines(content[:_HEAD_BYTES]), _HEAD_ROWS))
+    with _cells_of_any_length():
+        delimiter = _NAMED_DELIMITERS.get(delimiter or "", delimiter) or _find_delimiter(head)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise Refusal(f"--delimiter takes one character, tab or space, not {delimiter!r}")
+        width = (_widths(head, delimiter).most_common(1) or [(1, 0)])[0][0]
+        check_size(1, width)
+        check_size(_count(content, delimiter.encode()[-1]), 1)
+        found = _regular(content, delimiter, width) or _irregular(content, delimiter)
+    prose = {n for n, line in enumerate(head, 1) if f"{delimiter} " in line and '"' not in line}
+    is_rare = 2 * len(prose) < sum(bool(line.strip()) for line in head)
+    return Cells(*found, delimiter=delimiter, prose=frozenset(prose if is_rare else ()))
+
+
+def _only_member(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+        if len(names) != 1:
+            raise Refusal(f"it holds {len(names)} files; unpack the one that you want")
+        return archive.open(names[0])
+
+
+def _unpacked(path: Path) -> bytes:
+    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+    if not (opener := (openers | {".zip": _only_member}).get(path.suffix.lower())):
+        return path.read_bytes()
+    content = io.BytesIO()
+    try:
+        with opener(path) as file:
+            while content.write(file.read(1 << 20)):
+                check_bytes(content.tell())
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
+        raise Refusal(f"it cannot be unpacked: {e}") from None
+    return content.getvalue()
+
+
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    """The text. If it has quotes, a blank line follows, for one that is left open to swallow."""
+    try:
+        if encoding or not content.isascii() or b"\0" in content:
+            text = content.decode(encoding or json.detect_encoding(content))  # UTF-8, -16 or -32
+            content = text.removeprefix("\ufeff").encode()
+    except (LookupError, UnicodeError) as error:
+        if encoding or not isinstance(error, UnicodeDecodeError):
+            raise Refusal(f"--encoding {encoding} does not fit: {error}") from None
+        raise _not_unicode(error) from None
+    if b"\0" in content:
+        raise Refusal(_NOT_TEXT)
+    content = content.rstrip(b"\x1a")
+    return content + b"\n\n" if b'"' in content else content
+
+
+def _not_unicode(error: UnicodeDecodeError) -> Refusal:
+    """Nothing in a file names its code page, so show what the common ones make of it."""
+    before, after = error.object[: error.start], error.object[error.start :]
+    if b"\0" in error.object:
+        return Refusal(_NOT_TEXT)
+    lines = (before + b".").splitlines()
+    sample = lines[-1][-16:-1] + after[:15].splitlines()[0]
+    choices = "".join(
+        f"\n  --encoding {name}  ({script}) if it says {sample.decode(name, 'replace')!r}"
+        for name, script in _CODE_PAGES.items()
+    )
+    return Refusal(
+        f"line {len(lines)} is not UTF-8, and a file does not say which other encoding it has. "
+        f"Save it as UTF-8, or name the encoding, such as{choices}"
+    )
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", "ignore", newline="")
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _count(content: bytes, byte: int) -> int:
+    codes = np.frombuffer(content, np.uint8)
+    blocks = range(0, len(codes), 1 << 18)
+    return sum(int(np.count_nonzero(codes[at : at + (1 << 18)] == byte)) for at in blocks)
+
+
+def _widths(head: list[str], delimiter: str) -> Counter[int]:
+    return Counter(len(row) for row in _reader(head, delimiter) if any(row))
+
+
+def _find_delimiter(head: list[str]) -> str:
+    """The delimiter that gives the most of the first rows one and the same width."""
+
+    def agreement(delimiter: str) -> int:
+        if not any(delimiter in line for line in head):
+            return 0
+        widths = _widths(head, delimiter)
+        single = widths.pop(1, 0)
+        return max(widths.values(), default=0) if widths.total() >= single else 0
+
+    scores = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    name, *rows = "".join(head).rstrip("\r\n").splitlines() or [""]
+    decimal_commas = "," not in name and all(re.fullmatch(r"[-\d.]*(,\d+)?", row) for row in rows)
+    if scores[best] and not decimal_commas:
+        return best
+    words = {len(row.split()) for row in rows[:-1]}
+    if len(words) == 1 and min(*words, len(name.split())) > 1 and re.search(r"\d +-?\d", rows[0]):
+        raise Refusal(
+            "spaces may separate its columns; pass --delimiter space, or --delimiter tab if it "
+            "has only one"
+        )
+    return "\t"  # one column
+
+
+def _regular(content: bytes, delimiter: str, width: int) -> tuple[list[Text], np.ndarray] | None:
+    """`_irregular` at Arrow's speed, if each row is one line and nearly all have this width."""
+    quoted = b'"' in content
+    if delimiter == " " or not delimiter.isascii() or (quoted and _pads_quotes(content, delimiter)):
+        return None
+    ragged: dict[int, list[str]] = {}
+
+    def set_aside(row: Any) -> str:
+        ragged[row.number] = next(_reader(_lines(row.text.encode()), delimiter))
+        return "skip" if len(ragged) <= _FEW_RAGGED else "error"
+
+    names = list(map(str, range(width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 21),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:  # too ragged, or a row longer than a block
+        return None
+    lines = np.arange(1, len(table) + len(ragged) + 1)
+    check_size(len(lines), max([width, *map(len, ragged.values())]))
+    if quoted and len(lines) != _count_lines(content):
+        return None
+    columns = [trim(column) for column in table.columns]
+    if not ragged:
+        return columns, lines
+    odd = np.array(list(ragged))
+    order = np.argsort(np.concatenate([np.delete(lines, odd - 1), odd]), kind="stable")
+    return [part.take(order) for part in _stacked([columns, _columns(ragged.values())])], lines
+
+
+def _pads_quotes(content: bytes, delimiter: str) -> bool:
+    """Whether a cell has spaces before its opening quote, which Arrow would take as text."""
+    codes = np.frombuffer(content, np.uint8)
+    spaces = np.flatnonzero((codes[:-1] == ord(" ")) & (codes[1:] == ord('"')))
+    return bool(np.isin(codes[spaces - 1], list(f"{delimiter} \r\n".encode())).any())
+
+
+def _count_lines(content: bytes) -> int:
+    returns = _count(content, ord("\r"))
+    return _count(content, ord("\n")) + (returns and returns - content.count(b"\r\n"))
+
+
+def _irregular(content: bytes, delimiter: str) -> tuple[list[Text], np.ndarray]:
+    """The columns, and the line on which each row starts."""
+    rows = _numbered_rows(content, delimiter)
+    chunks: list[list[Text]] = []
+    lines: list[int] = []
+    width = 0
+    while chunk := dict(itertools.islice(rows, _CHUNK_ROWS)):
+        lines += chunk
+        check_size(len(lines), width := max(width, *map(len, chunk.values())))
+        chunks.append(_columns(chunk.values()))
+    return _stacked(chunks), np.array(lines, dtype=int)
+
+
+def _columns(rows: Iterable[list[str]]) -> list[Text]:
+    columns = itertools.zip_longest(*rows, fillvalue="")
+    return [pa.chunked_array([from_strings(column)]) for column in columns]
+
+
+def _stacked(blocks: list[list[Text]]) -> list[Text]:
+    """Blocks of columns one below another, the narrow ones filled with empty cells."""
+    blanks = [pa.chunked_array([pa.repeat("", len(block[0]))]) for block in blocks]
+    return [
+        pa.chunked_array(
+            [
+                chunk
+                for part, blank in zip(parts, blanks, strict=True)
+                for chunk in (blank if part is None else part).chunks
+            ],
+            pa.string(),
+        )
+        for parts in itertools.zip_longest(*blocks)
+    ]
+
+
+def _numbered_rows(content: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line. A stray quotation mark would swallow the rows after it."""
+    source: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in _lines(content):
+            source.append(line)
+            yield line
+
+    number = 1
+    try:
+        for row in _reader(lines(), delimiter):
+            if len(source) > 1:
+                unpadded = (re.sub(r'(?<=[^"])" +', '"', line) for line in source)
+                next(_reader(unpadded, delimiter, strict=True))
+            if row:
+                yield number, row
+            number += len(source)
+            source.clear()
+    except csv.Error:
+        raise Refusal(f'a quotation mark (") that opens on line {number} is never closed') from None
