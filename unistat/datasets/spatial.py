@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from unistat.core.files import bundled
+from unistat.datasets.tables import read_bundled
 
 
-def _read(name: str) -> pd.DataFrame:
-    frame = pd.read_csv(bundled("data") / name / f"{name}.csv")
-    return frame.assign(time=pd.to_datetime(frame["time"], utc=True))
+def _in_utc(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(time=pd.to_datetime(frame["time"], utc=True, format="ISO8601"))
 
 
 def earthquakes() -> pd.DataFrame:
@@ -19,7 +18,7 @@ def earthquakes() -> pd.DataFrame:
     >>> list(earthquakes())
     ['time', 'longitude', 'latitude', 'depth', 'magnitude']
     """
-    return _read("earthquakes")
+    return _in_utc(read_bundled("earthquakes"))
 
 
 def flights() -> pd.DataFrame:
@@ -28,4 +27,4 @@ def flights() -> pd.DataFrame:
     >>> list(flights())
     ['flight', 'callsign', 'time', 'longitude', 'latitude', 'origin', 'destination']
     """
-    return _read("flights")
+    return _in_utc(read_bundled("flights"))

@@ -13,7 +13,8 @@ _AMES_GRADES = {
 }
 
 
-def _read(name: str, suffix: str = ".csv", **options: Any) -> pd.DataFrame:
+def read_bundled(name: str, suffix: str = ".csv", **options: Any) -> pd.DataFrame:
+    """The table in one of the folders under data/. `options` are those of `pandas.read_csv`."""
     return pd.read_csv(bundled("data") / name / f"{name}{suffix}", **options)
 
 
@@ -23,7 +24,7 @@ def geyser() -> pd.DataFrame:
     >>> geyser().shape
     (272, 2)
     """
-    return _read("geyser")
+    return read_bundled("geyser")
 
 
 def aspirin() -> pd.DataFrame:
@@ -41,17 +42,17 @@ def aspirin() -> pd.DataFrame:
 
 def caith() -> pd.DataFrame:
     """Counts of people in Caithness by eye colour (rows) and hair colour (columns)."""
-    return _read("caith", index_col="eye").rename_axis(columns="hair")
+    return read_bundled("caith", index_col="eye").rename_axis(columns="hair")
 
 
 def gagurine() -> pd.DataFrame:
     """The age in years of 314 children, and the concentration of GAG in their urine."""
-    return _read("gagurine")
+    return read_bundled("gagurine")
 
 
 def penguins() -> pd.DataFrame:
     """Species, island, sex, year and body measurements of 344 penguins; some cells are missing."""
-    return _read("penguins", dtype=dict.fromkeys(["species", "island", "sex"], "category"))
+    return read_bundled("penguins", dtype=dict.fromkeys(["species", "island", "sex"], "category"))
 
 
 def ames() -> pd.DataFrame:
@@ -60,4 +61,4 @@ def ames() -> pd.DataFrame:
         name: pd.CategoricalDtype(levels.split(), ordered=True)
         for name, levels in _AMES_GRADES.items()
     }
-    return _read("ames", ".csv.gz", dtype=grades)
+    return read_bundled("ames", ".csv.gz", dtype=grades)
