@@ -7,43 +7,78 @@ from scipy import stats
 
 import unistat as us
 from tests.naive import sqr as naive
-from unistat.sqr import calibration, cells, components
+from unistat.sqr import (
+    calibration,
+    cells,
+    components,
+    continuous,
+    counted,
+    cutting,
+    dealing,
+    kernels,
+)
 
 
 @pytest.mark.parametrize("n", [3, 40, 700])
 def test_components_equal_their_definitions(n):
     u = us.sqr.surd(n, rng=n)
-    assert_allclose(components.of_samples(u[None])[0], naive.components(u), rtol=1e-7)
+    assert_allclose(continuous.of_samples(u[None])[0], naive.components(u), rtol=1e-7)
 
 
 def test_feature_integrals_have_the_features_as_slopes():
     u = np.linspace(0.01, 0.99, 50)
-    slopes = (
-        components.feature_integrals(u + 1e-6) - components.feature_integrals(u - 1e-6)
-    ) / 2e-6
-    assert_allclose(slopes.T, naive.features(u), atol=1e-6)
+    slopes = (counted.feature_integrals(u + 1e-6) - counted.feature_integrals(u - 1e-6)) / 2e-6
+    assert_allclose(slopes, naive.features(u), atol=1e-6)
 
 
 def test_count_surprise_is_half_the_g_statistic():
     table = stats.chi2_contingency([[7, 13], [3, 27]], correction=False, lambda_=0)
-    assert components.count_surprise(7.0, 0.2, 20.0, 30.0) == pytest.approx(table.statistic / 2)
+    assert counted.count_surprise(7.0, 0.2, 20.0, 30.0) == pytest.approx(table.statistic / 2)
     single = stats.power_divergence([7, 13], [4, 16], lambda_=0)
-    assert components.count_surprise(7.0, 0.2, 20.0, 0.0) == pytest.approx(single.statistic / 2)
+    assert counted.count_surprise(7.0, 0.2, 20.0, 0.0) == pytest.approx(single.statistic / 2)
 
 
-def test_a_batch_of_counts_scores_as_its_columns():
-    layout = cells.Cells(np.linspace(0, 1, 21), 60, 40)
-    below = layout._permuted(np.random.default_rng(0), 200)
+def test_the_vectorised_exponential():
+    for x in np.r_[np.linspace(-700, 700, 301), np.linspace(-1, 1, 101)]:
+        assert kernels.exp(x) == pytest.approx(np.exp(x), rel=2e-13)
+    assert kernels.exp(-np.inf) == 0
+
+
+@pytest.mark.parametrize("other", [0, 60])
+def test_a_batch_of_counts_scores_as_its_columns(other):
+    layout = cells.Cells(np.linspace(0, 1, 21), 40, other)
+    below = dealing.deal(np.random.default_rng(0), layout.cuts, 40, other, 200)
     assert_allclose(layout.statistics(below)[7], layout.statistics(below[:, [7]])[0])
 
 
-@pytest.mark.parametrize("total", [50, 50_000])
-def test_splits_are_hypergeometric(total):
-    layout = cells.Cells(np.array([0, 0.1, 0.4, 1]), 20, total - 20)
-    below = layout._permuted(np.random.default_rng(0), 40_000)
-    law = stats.hypergeom(total, 0.4 * total, 20)
-    assert (below[-1] == 20).all()
-    assert_allclose(np.bincount(below[2], minlength=21) / 40_000, law.pmf(range(21)), atol=0.008)
+@pytest.mark.parametrize(
+    ("n", "other"), [(1, 9), (20, 30), (20, 49_980), (5000, 5000), (3, 0), (20, 0), (40_000, 0)]
+)
+def test_dealt_counts_are_hypergeometric_or_multinomial(n, other):
+    cuts = np.array([0, 0.1, 0.4, 0.9, 1])
+    below = dealing.deal(np.random.default_rng(0), cuts, n, other, 20_000)
+    assert (below[-1] == n).all()
+    for first, last in itertools.combinations(range(4), 2):
+        share, total = cuts[last] - cuts[first], n + other
+        law = stats.hypergeom(total, round(share * total), n) if other else stats.binom(n, share)
+        values, counts = np.unique(below[last] - below[first], return_counts=True)
+        assert_allclose(np.cumsum(counts) / 20_000, law.cdf(values), atol=2 / 20_000**0.5)
+
+
+@pytest.mark.parametrize(
+    ("n", "other", "units"),
+    [(24, 24, 48), (40, 67, 107), (100, 900, 1000), (900, 1000, 400), (25, 0, 250), (400, 0, 999)],
+)
+def test_the_tables_of_counts_hold_between_their_rows_and_for_light_ties(n, other, units):
+    total = n + other if other else 10**6
+    levels = np.rint(np.r_[0, cutting.standard_levels(n, other), 1] * units) / units
+    cuts = np.unique(np.rint(levels * total)) / total
+    assert cutting.near_standard(cuts, n, other)
+    quantiles = calibration.count_quantiles(n, other)
+    values = cells.Cells(cuts, n, other).simulate(np.random.default_rng(0), 20_000)
+    combined = calibration.combine(calibration.evidence_from(values, quantiles))
+    limit = np.interp(-0.05, -calibration.TAIL_PROBABILITIES, quantiles[-1])
+    assert 0.04 < np.mean(combined > limit) < 0.06
 
 
 def test_the_bound_is_above_the_exact_probability():
@@ -63,5 +98,5 @@ def test_table_p_values_fall_and_never_reach_0():
     shifted = (
         stats.norm.cdf(stats.norm.ppf(us.sqr.mean_quantiles(100)) + s) for s in np.arange(1, 9) / 4
     )
-    p = [calibration.by_table(components.of_samples(u[None])[0], 100).pvalue for u in shifted]
+    p = [us.sqr.goodness_of_fit(u, step=0).pvalue for u in shifted]
     assert all(a > b > 0 for a, b in itertools.pairwise(p))

@@ -1,3 +1,4 @@
+import math
 import pickle
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from scipy import stats
 
 import unistat as us
+from unistat.sqr import bootstrap, families, recognition
 
 NORMAL = stats.norm()
 fit_test = us.sqr.goodness_of_fit
@@ -251,6 +253,68 @@ def test_our_density_is_bootstrapped_on_its_own_sample_alone(rng):
     density = us.density.fit(x)
     assert fit_test(x, density, resamples=19).method == "bootstrap"
     assert fit_test(other, density).method == "table"
+
+
+@pytest.mark.parametrize(
+    "bins", [lambda x: 8, lambda x: np.linspace(0, 1, 6), lambda x: np.quantile(x, [0, 0.5, 1])]
+)
+def test_a_histogram_is_bootstrapped_on_its_own_sample_alone(rng, bins):
+    def histogram(x, **options):
+        return stats.rv_histogram(np.histogram(x, bins(x), **options), density=bool(options))
+
+    samples = rng.random((100, 61))
+    results = [fit_test(x, histogram(x), resamples=19) for x in samples]
+    assert {result.method for result in results} == {"bootstrap"}
+    assert_uniform([result.pvalue for result in results])
+    x = samples[0]
+    assert fit_test(x, histogram(x, density=True)(), resamples=19).method == "bootstrap"
+    assert fit_test(samples[1], histogram(x)).method != "bootstrap"
+
+
+def test_angles_may_be_given_on_any_turn(rng):
+    model = stats.vonmises(1.5, loc=2.5)
+    samples = model.rvs((200, 80), random_state=rng)
+    assert_uniform([fit_test(x, model).pvalue for x in samples])
+    x = samples[0]
+    result = fit_test(x, model)
+    assert fit_test(x % (2 * np.pi), model).pvalue == pytest.approx(result.pvalue)
+    assert us.sqr.residuals(x, model).r == pytest.approx(result.residuals.r)
+    assert fit_test(x + 1, model).pvalue < 1e-3
+    assert np.median([fit_test(x.round(1), model).pvalue for x in samples[:9]]) > 0.1
+    for family in (stats.vonmises, stats.vonmises(*stats.vonmises.fit(x))):
+        assert "Fitted kappa and loc of" in fit_test(x, family, resamples=19).description
+
+
+@pytest.mark.parametrize("family", [stats.norm, stats.expon, stats.laplace, stats.uniform])
+def test_a_batch_of_refits_equals_scipys_fits_one_by_one(rng, family):
+    samples = np.sort(rng.gamma(3, size=(5, 40)))
+    fit = families.starting_point(samples[0], family)
+    r, regular = bootstrap._quantiles(samples, fit)
+    assert regular.any()
+    for x, row in zip(samples[regular], r, strict=True):
+        assert fit.refit(x).parameters == pytest.approx(family.fit(x))
+        assert row == pytest.approx(fit_test(x, family(*family.fit(x)), fitted=False).residuals.r)
+
+
+@pytest.mark.parametrize("truth", [stats.poisson(3), stats.geom(0.2), stats.binom(9, 0.3)])
+def test_discrete_formulas_maximise_the_likelihood(rng, truth):
+    x = np.sort(truth.rvs(200, random_state=rng)).astype(float)
+    fit = recognition.find_fit(x, truth, True, None)
+    assert fit.parameters == pytest.approx(fit._fit_discrete(x), rel=1e-3)
+
+
+def test_tables_serve_fine_data_unless_resamples_are_asked_for(rng):
+    x, y = rng.normal(size=(2, 300))
+    assert fit_test(x.round(2), NORMAL).method == "table"
+    assert fit_test(x.round(1), NORMAL).method == "simulation"
+    assert fit_test(x.round(2), NORMAL, resamples=99).method == "simulation"
+    assert (
+        us.sqr.two_sample(x, y).resamples == 0 < us.sqr.two_sample(x.round(), y.round()).resamples
+    )
+    y += x.mean() - y.mean() + 0.2
+    simulated = us.sqr.two_sample(x, y, resamples=9999).pvalue
+    assert us.sqr.two_sample(x, y).pvalue == pytest.approx(simulated, abs=0.04)
+    assert us.sqr.two_sample(x[:20], y[:20] + 50).pvalue >= 1 / math.comb(40, 20)
 
 
 @pytest.mark.parametrize("model", [NORMAL, stats.norm])

@@ -4,11 +4,7 @@ from .comparison import TwoSample as TwoSample
 from .comparison import two_sample as two_sample
 from .corrections import correction as correction
 from .corrections import correction_table as correction_table
-from .decoys import DECOYS as DECOYS
 from .decoys import Decoy as Decoy
-from .decoys import amplitude_for as amplitude_for
-from .decoys import beta_parameters as beta_parameters
-from .decoys import decoy as decoy
 from .discrimination import Roc as Roc
 from .discrimination import auc_table as auc_table
 from .discrimination import compare_scores as compare_scores
@@ -23,6 +19,10 @@ from .order import mean_quantiles as mean_quantiles
 from .order import partition as partition
 from .order import partition_sizes as partition_sizes
 from .order import surd as surd
+from .presets import DECOYS as DECOYS
+from .presets import amplitude_for as amplitude_for
+from .presets import beta_parameters as beta_parameters
+from .presets import decoy as decoy
 from .quantiles import Residuals as Residuals
 from .quantiles import residuals as residuals
 from .refitting import fit_curve as fit_curve

@@ -5,25 +5,35 @@ calibrated as a whole, so looking in many directions costs no size.
 """
 
 import math
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
-from unistat.sqr.components import CLOSE, COUNT, WEIGHTS
+from unistat.sqr.components import AD, CLOSE, COUNT, DEFICIT, EXCESS, RIPPLE, SHARES, TAILS, WEIGHTS
 
-NULL_FILE = Path(__file__).with_name("tables") / "fit.csv"
 TAIL_PROBABILITIES = np.r_[
     0.999, 0.99, 0.95, np.arange(9, 3, -1) / 10, 0.3 * 0.1 ** (np.arange(19) / 6)
 ]
 SMALLEST_P = 1e-300
+FIRST_ROUND = 99
+COUNT_SIZES = (20, 30, 50, 80, 130, 250, 600, 2000, 10_000, 100_000)
+COUNT_RATIOS = (0, 1, 1.4, 2, 4, 16, 256)
+"""The second sample's size over the first's, at which counts are tabulated; 0 for none."""
 
-_SHARES = np.array(list(WEIGHTS.values())) / sum(WEIGHTS.values())
-FIRST_ROUND = 199
-_UNREMARKABLE = 0.2, 0.05
+_FOLDER = Path(__file__).with_name("tables")
+_LEVELS = -np.log(TAIL_PROBABILITIES)
+# Far out, the tails of log-likelihood ratios fall at rate 1. A bounded statistic's tail steepens
+# without limit, so its slope is no guide past the bound.
+_STEEPEST = np.full(COUNT, 50.0)
+_STEEPEST[[AD, RIPPLE, EXCESS, DEFICIT, TAILS]] = 1.0
+# The resamples so far, and the p-value and too-good p-value above which they are enough.
+_ROUNDS = ((FIRST_ROUND, 0.2, 0.1), (499, 0.085, 0.05))
 
 
 class Verdict(NamedTuple):
@@ -45,60 +55,99 @@ class Verdict(NamedTuple):
         return dict(zip(list(WEIGHTS)[:CLOSE], self.components[:CLOSE].tolist(), strict=True))
 
 
-def combine(evidence: FloatArray) -> FloatArray:
+def combine(evidence: FloatArray, shares: FloatArray = SHARES) -> FloatArray:
     """The statistic, from each component's -log p along the last axis."""
-    return np.log(np.exp(np.minimum(evidence, 690)) @ _SHARES)
+    return np.log(np.exp(np.minimum(evidence, 690)) @ shares)
 
 
 def evidence_from(values: FloatArray, quantiles: FloatArray) -> FloatArray:
-    """-log p of one statistic's values, given its quantiles at `TAIL_PROBABILITIES`."""
-    levels = -np.log(TAIL_PROBABILITIES)
-    # A bounded statistic's tail steepens without limit, so its slope is no guide past the bound.
-    slope = min((levels[-1] - levels[-10]) / (quantiles[-1] - quantiles[-10]), 50.0)
-    return np.interp(values, quantiles, levels, left=0) + slope * np.maximum(
-        values - quantiles[-1], 0
-    )
+    """-log p of rows of the components, given each one's quantiles at `TAIL_PROBABILITIES`."""
+    return _evidence(values, quantiles, _LEVELS, _STEEPEST)
 
 
-def by_table(statistics: FloatArray, n: int) -> Verdict:
-    """Judge a continuous sample of size n against a model that was fixed beforehand."""
-    sizes, tables = _null_tables()
-    position = float(np.interp(math.log(n), np.log(sizes), np.arange(len(sizes))))
-    row = min(int(position), len(sizes) - 2)
-    quantiles = tables[row] + (position - row) * (tables[row + 1] - tables[row])
-    evidence = np.array([evidence_from(statistics[j], quantiles[j]) for j in range(COUNT)])
+@njit(cache=True, nogil=True, error_model="numpy")
+def _evidence(
+    values: FloatArray, quantiles: FloatArray, levels: FloatArray, steepest: FloatArray
+) -> FloatArray:
+    out, last = np.zeros(values.shape), len(levels) - 1
+    for j in range(values.shape[1]):
+        known = quantiles[j]
+        slope = min(
+            (levels[last] - levels[last - 9]) / (known[last] - known[last - 9]), steepest[j]
+        )
+        for i in range(len(values)):
+            value, k = values[i, j], -1
+            while k < last and known[k + 1] <= value:
+                k += 1
+            if k >= 0:
+                rate = (
+                    slope if k == last else (levels[k + 1] - levels[k]) / (known[k + 1] - known[k])
+                )
+                out[i, j] = levels[k] + rate * (value - known[k])
+    return out
+
+
+def by_table(statistics: FloatArray, quantiles: FloatArray) -> Verdict:
+    """Judge statistics by the quantiles of each, and of their combination, under the model."""
+    evidence = evidence_from(statistics[None], quantiles)[0]
     statistic = float(combine(evidence))
     # A mean of reciprocal p-values has a reciprocal tail.
     past = max(statistic - quantiles[COUNT, -1], 0)
-    overall = evidence_from(np.float64(statistic - past), quantiles[COUNT]) + past  # type: ignore[arg-type]
+    overall = np.interp(statistic, quantiles[COUNT], _LEVELS, left=0) + past
     each = np.maximum(np.exp(-evidence), SMALLEST_P)
     return Verdict(statistic, max(math.exp(-overall), SMALLEST_P), each, 0)
 
 
+def sample_quantiles(n: int) -> FloatArray:
+    """The table for a continuous sample, against a model that was fixed beforehand."""
+    keys, tables = _tables("fit", 1)
+    return _between(keys[:, 0], tables, n)
+
+
+def count_quantiles(n: int, other: int) -> FloatArray | None:
+    """The table for counts in the standard cells, alone or beside a sample that is no smaller."""
+    if n < COUNT_SIZES[0] or other > COUNT_RATIOS[-1] * n:
+        return None
+    tables = _tables("counts", 2)[1]
+    at_n = _between(COUNT_SIZES, tables.reshape(len(COUNT_SIZES), -1, *tables.shape[1:]), n)
+    return _between(COUNT_RATIOS[1:], at_n[1:], other / n) if other else at_n[0]
+
+
+def _between(keys: Sequence[float] | FloatArray, tables: FloatArray, key: float) -> FloatArray:
+    """Interpolate along the first axis, in the logarithm of the keys."""
+    row = min(max(bisect_right(keys, key) - 1, 0), len(keys) - 2)
+    part = min(math.log(key / keys[row]) / math.log(keys[row + 1] / keys[row]), 1)
+    return tables[row] + part * (tables[row + 1] - tables[row])
+
+
 @cache
-def _null_tables() -> tuple[FloatArray, FloatArray]:
-    columns = [0, *range(2, 2 + len(TAIL_PROBABILITIES))]
-    table = np.loadtxt(NULL_FILE, delimiter=",", skiprows=1, usecols=columns)
+def _tables(name: str, keys: int) -> tuple[FloatArray, FloatArray]:
+    columns = [*range(keys), *range(keys + 1, keys + 1 + len(TAIL_PROBABILITIES))]
+    table = np.loadtxt(_FOLDER / f"{name}.csv", delimiter=",", skiprows=1, usecols=columns)
     blocks = table.reshape(-1, COUNT + 1, table.shape[1])
-    return blocks[:, 0, 0], blocks[:, :, 1:]
+    return blocks[:, 0, :keys], np.ascontiguousarray(blocks[:, :, keys:])
 
 
 def by_resampling(
-    statistics: FloatArray, replicate: Callable[[int], FloatArray], resamples: int
+    statistics: FloatArray,
+    replicate: Callable[[int], FloatArray],
+    resamples: int,
+    shares: FloatArray = SHARES,
 ) -> Verdict:
     """Judge statistics against `replicate(count)`, which simulates rows of them under the model.
 
-    A sample that is plainly unremarkable after the first round needs no second.
+    A sample that is plainly unremarkable after one round needs no more.
     """
-    pool = np.vstack([statistics, replicate(min(resamples, FIRST_ROUND))])
-    verdict = rank_first(pool)
-    plain = verdict.pvalue > _UNREMARKABLE[0] and verdict.too_good > _UNREMARKABLE[1]
-    if plain or resamples <= FIRST_ROUND:
-        return verdict
-    return rank_first(np.vstack([pool, replicate(resamples - FIRST_ROUND)]))
+    pool = statistics[None]
+    for count, least_p, least_too_good in (*_ROUNDS, (resamples, 0, 0)):
+        pool = np.vstack([pool, replicate(min(count, resamples) + 1 - len(pool))])
+        verdict = rank_first(pool, shares)
+        if count >= resamples or (verdict.pvalue > least_p and verdict.too_good > least_too_good):
+            break
+    return verdict
 
 
-def rank_first(pool: FloatArray) -> Verdict:
+def rank_first(pool: FloatArray, shares: FloatArray = SHARES) -> Verdict:
     """Rank the first row among all. Every row is treated alike, which makes the p-value exact."""
     rows = len(pool)
     # Equal counts give equal statistics, but for rounding, and must count as ties.
@@ -114,6 +163,6 @@ def rank_first(pool: FloatArray) -> Verdict:
         ranked[:, -1] += math.log(10) * lead / np.where(spread > 0, spread, np.inf)
     evidence = np.empty_like(ranked)
     np.put_along_axis(evidence, order, ranked, axis=1)
-    overall = combine(evidence.T)
+    overall = combine(evidence.T, shares)
     pvalue = float(np.mean(overall >= overall[0] - 1e-9))
     return Verdict(float(overall[0]), pvalue, (columns >= columns[:, :1]).mean(axis=1), rows - 1)

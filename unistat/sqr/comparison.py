@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unistat.core.checks import as_count, as_sample, label
-from unistat.sqr.cells import RESAMPLES, Cells, pooled_edges
+from unistat.sqr.cells import Cells
+from unistat.sqr.cutting import pooled_edges
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
 from unistat.sqr.order import mean_quantiles
 from unistat.sqr.quantiles import Residuals
@@ -30,7 +31,7 @@ class TwoSample:
     too_good_pvalue: float
     """The probability that two independent samples agree at least this closely."""
     resamples: int
-    """How many other splits of the pooled sample the p-value rests on."""
+    """How many other splits of the pooled sample the p-value rests on; 0 if on the tables."""
     components: dict[str, float]
     """The p-value of each statistic that the test combines, taken alone."""
     labels: tuple[str, str]
@@ -71,19 +72,21 @@ class TwoSample:
         if self.too_good_pvalue < LEVEL:
             notes.append(f"they agree more than chance allows (p = {self.too_good_pvalue:.2g})")
         title = f"{first} (n = {len(self._x):,}) against {second} (n = {len(self._y):,})"
-        how = f"Compared with {self.resamples:,} other splits of the pooled sample."
+        splits = f"{self.resamples:,} other" if self.resamples else "the null tables of"
+        how = f"Compared with {splits} splits of the pooled sample."
         return report(title, self.statistic, self.pvalue, how, notes)
 
 
 def two_sample(
-    x: ArrayLike, y: ArrayLike, *, resamples: int = RESAMPLES, nan_policy: NanPolicy = "raise"
+    x: ArrayLike, y: ArrayLike, *, resamples: int | None = None, nan_policy: NanPolicy = "raise"
 ) -> TwoSample:
     """Test whether two independent samples come from the same distribution.
 
-    The statistics of `goodness_of_fit` are taken on the pooled ranks, and calibrated by up to
-    `resamples` permutations of counts, or all of them if there are fewer, so the size is right for
-    any ties and sizes. The same input, in either order, always gives the same p-value.
-    Takes O(n log n) time.
+    The statistics of `goodness_of_fit` are taken on the pooled ranks, and calibrated by
+    permutation, so the size is right for any ties and sizes. Shipped tables of permutations serve
+    samples of 20 or more with few ties. Others take up to 1,999 new ones, or all if there are
+    fewer, and giving `resamples` asks for up to that many in any case. The same input, in either
+    order, always gives the same p-value. Takes O(n log n) time.
 
     Examples
     --------
@@ -93,7 +96,8 @@ def two_sample(
     """
     first = np.sort(as_sample(x, "x", nan_policy=nan_policy))
     second = np.sort(as_sample(y, "y", nan_policy=nan_policy))
-    resamples = as_count(resamples, "resamples", minimum=19)
+    if resamples is not None:
+        resamples = as_count(resamples, "resamples", minimum=19)
     pooled, edges, below = _tabulate(first, second)
     # Counting always the same one of the two makes the order of the arguments irrelevant.
     counted = min(below, edges - below, key=lambda counts: counts[::-1].tolist())
@@ -119,8 +123,8 @@ def _tabulate(x: FloatArray, y: FloatArray) -> tuple[FloatArray, IntArray, IntAr
     """The pooled sample, its cells' edges, and the number of x's points below each."""
     pooled = np.concatenate([x, y])
     pooled.sort()
-    edges = pooled_edges(pooled)
-    return pooled, edges, np.r_[0, np.searchsorted(x, pooled[edges[1:] - 1], "right")]
+    edges = pooled_edges(pooled, len(x))
+    return pooled, edges, np.append(np.searchsorted(x, pooled[edges[:-1]]), len(x))
 
 
 def _shares(pooled: FloatArray, x: FloatArray) -> FloatArray:

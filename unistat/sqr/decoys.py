@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from unistat.core.checks import as_choice, as_count, as_probabilities
+from unistat.core.checks import as_probabilities
 from unistat.sqr.order import mean_quantiles
 
 if TYPE_CHECKING:
@@ -19,22 +19,8 @@ if TYPE_CHECKING:
 
     from unistat.core.types import FloatArray
 
-DECOYS = ("dimple", "pulse", "wavelet", "sine", "beta", "reduced")
-LEVELS = {"easy": 1_000, "moderate": 10_000, "hard": 100_000}
-"""The sample size at which each preset is just visible."""
-
-_REDUCTIONS = {"easy": 0.9, "moderate": 0.7, "hard": 0.3}
 _KNOTS = 1 << 16
 _MOST_WAVES = 10_000
-
-
-def amplitude_for(n: int) -> float:
-    """The max|Δ| at which a decoy is just visible in a sample of size n: 1/√n.
-
-    >>> amplitude_for(10_000)
-    0.01
-    """
-    return 1 / math.sqrt(as_count(n, "n"))
 
 
 @dataclass(frozen=True)
@@ -185,7 +171,7 @@ class Beta(Decoy):
     @property
     def amplitude(self) -> float:
         """max|Δ|."""
-        return float(_beta_amplitudes(np.array([[self.alpha, self.beta]]))[0])
+        return float(beta_amplitudes(np.array([[self.alpha, self.beta]]))[0])
 
     @cached_property
     def _knots(self) -> FloatArray:
@@ -225,67 +211,8 @@ class Reduced(Decoy):
         return (1 - self.p) * values + self.p * mean_quantiles(values.shape[-1])
 
 
-def decoy(
-    name: str, level: Literal["easy", "moderate", "hard"] = "moderate", **parameters: float
-) -> Decoy:
-    """One of the paper's six decoys: a valid preset, with any parameters replaced.
-
-    "dimple" and "pulse" take `amplitude`, `sigma` and `center`; "wavelet" also `m`; "sine"
-    `amplitude` and `m`; "beta" `alpha` and `beta`, or `amplitude`; "reduced" `p`. The amplitude is
-    always max|Δ|. The paper gives the levels' amplitudes; the shapes are ours, and widen with them.
-
-    >>> decoy("sine", "hard", amplitude=0.002)
-    Sine(amplitude=0.002, m=32)
-    >>> decoy("sine", m=60)
-    Traceback (most recent call last):
-    ValueError: ... the largest valid amplitude for this shape is 0.005305
-    """
-    as_choice(name, "the decoy's name", DECOYS)
-    size = amplitude_for(LEVELS[as_choice(level, "level", LEVELS)])
-    if name == "beta" and not {"alpha", "beta"} & set(parameters):
-        alpha, beta = _beta_on_rays(parameters.pop("amplitude", size), np.array([[-2.0, -1.0]]))[0]
-        parameters |= {"alpha": float(alpha), "beta": float(beta)}
-    presets: dict[type[Decoy], dict[str, float]] = {
-        Dimple: {"amplitude": size, "sigma": 2 * size},
-        Pulse: {"amplitude": size, "sigma": 4 * size},
-        Wavelet: {"amplitude": size, "sigma": 6 * size, "m": 2 * round(0.1 / size)},
-        Sine: {"amplitude": size, "m": round(0.1 / size)},
-        Beta: {"alpha": 1.0, "beta": 1.0},
-        Reduced: {"p": _REDUCTIONS[level]},
-    }
-    kind = next(kind for kind in presets if kind.name == name)
-    for key in parameters:
-        as_choice(key, f"a parameter of this {name}", [field.name for field in fields(kind)])
-    return kind(**(presets[kind] | parameters))
-
-
-def beta_parameters(amplitude: float, count: int = 72) -> FloatArray:
-    """Pairs (α, β), all around (1, 1), whose beta decoys have max|Δ| = `amplitude`.
-
-    The paper searches a grid. Here each of `count` directions is searched by bisection.
-
-    >>> beta_parameters(0.01, 4).round(3)
-    array([[1.028, 1.   ],
-           [1.   , 1.028],
-           [0.973, 1.   ],
-           [1.   , 0.973]])
-    """
-    angles = np.linspace(0, 2 * np.pi, as_count(count, "count"), endpoint=False)
-    return _beta_on_rays(amplitude, np.column_stack([np.cos(angles), np.sin(angles)]))
-
-
-def _beta_on_rays(amplitude: float, directions: FloatArray) -> FloatArray:
-    if not 0 <= amplitude <= 0.3:
-        raise ValueError(f"a beta decoy's amplitude must be from 0 to 0.3, not {amplitude}")
-    low = np.zeros((len(directions), 1))
-    for halving in range(28):
-        trial = low + 16 * amplitude / 2**halving
-        within = _beta_amplitudes(np.exp(trial * directions)) <= amplitude
-        low[within] = trial[within]
-    return np.exp(low * directions)
-
-
-def _beta_amplitudes(pairs: FloatArray) -> FloatArray:
+def beta_amplitudes(pairs: FloatArray) -> FloatArray:
+    """max|Δ| of the beta decoy of each row (α, β)."""
     from scipy.special import betainc
 
     r = np.sin(np.linspace(0, np.pi / 2, 257)) ** 2

@@ -12,8 +12,8 @@ import numpy as np
 from unistat.core.checks import as_count, as_floats, as_probabilities
 from unistat.core.types import FloatArray
 from unistat.sqr import scoring
-from unistat.sqr.decoys import decoy
 from unistat.sqr.order import surd
+from unistat.sqr.presets import decoy
 
 if TYPE_CHECKING:
     import pandas as pd

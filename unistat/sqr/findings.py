@@ -9,7 +9,8 @@ import numpy as np
 
 from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
-from unistat.sqr.components import count_surprise, wider
+from unistat.sqr.components import wider
+from unistat.sqr.counted import count_surprise
 
 LEVEL = 0.05
 _MOST_REGIONS = 3

@@ -9,23 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from unistat.core.checks import as_choice, as_count, as_sample, label
-from unistat.core.density import digest
-from unistat.core.workers import progress_bar
-from unistat.sqr import cells, components
-from unistat.sqr.calibration import Verdict, by_resampling, by_table
-from unistat.sqr.estimation import FamilyFit, Fit, find_fit
+from unistat.sqr import components, continuous
+from unistat.sqr.bootstrap import bootstrap
+from unistat.sqr.calibration import Verdict, by_table, sample_quantiles
+from unistat.sqr.cells import count_cells
+from unistat.sqr.families import FamilyFit
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
 from unistat.sqr.grids import Grid, Rounding, find_grid
 from unistat.sqr.models import UNIFORM, Model, as_model
 from unistat.sqr.quantiles import Residuals
-from unistat.sqr.transform import Placed, inside, likelier_rounding, place, runs
+from unistat.sqr.recognition import find_fit
+from unistat.sqr.transform import Placed, inside, likelier_rounding, place
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from unistat.core.types import FloatArray, NanPolicy
-
-_BOOTSTRAP_RESAMPLES = 999
+    from unistat.core.types import NanPolicy
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,7 +105,7 @@ def goodness_of_fit(
 
     Ten statistics look for shifts, changes of spread or shape, ripples, bumps, gaps and odd tails,
     and their p-values are combined and calibrated as a whole. The same input always gives the
-    same result. Takes O(n log n) time, and a bootstrap 199 to 999 fits besides.
+    same result. Takes O(n log n) time, and a bootstrap 99 to 999 fits besides.
 
     Parameters
     ----------
@@ -118,8 +117,8 @@ def goodness_of_fit(
         is fitted first.
     fitted
         Whether the model was fitted to x, which calls for a parametric bootstrap. By default that
-        is so for a family, for one of our densities on its own sample, and for a frozen SciPy
-        distribution whose parameters are the sample's own estimates.
+        is so for a family, for one of our densities or an `rv_histogram` on its own sample, and
+        for a frozen SciPy distribution whose parameters are the sample's own estimates.
     step
         The step to which x was rounded: 0 for none, and by default read from the sample,
         which also shows rounding to significant digits.
@@ -128,6 +127,7 @@ def goodness_of_fit(
         from 0 up, such as ages, are taken as rounded down if that fits better.
     resamples
         The most samples to simulate: by default 999 for a bootstrap and 1,999 for counts.
+        Finely rounded values are judged by tables unless this is given.
 
     Examples
     --------
@@ -153,6 +153,7 @@ def goodness_of_fit(
         view = fit.model()
     elif rounding is None and fit is None:
         grid = likelier_rounding(sample, grid, lambda _: view)
+    sample = view.wrapped(sample)
     placed = place(sample, view, grid)
 
     method: Literal["table", "simulation", "bootstrap", "support"]
@@ -160,19 +161,21 @@ def goodness_of_fit(
         verdict = Verdict(np.inf, 0.0, np.r_[np.full(components.CLOSE, np.nan), 1.0], 0)
         method, how = "support", "The model rules out part of the sample"
     elif fit:
-        verdict = _bootstrap(sample, placed, fit, grid, resamples or _BOOTSTRAP_RESAMPLES)
+        verdict = bootstrap(sample, placed, fit, grid, resamples)
         method = "bootstrap"
         how = f"Fitted {fit.describe()} to this sample: bootstrap of {verdict.resamples} refits"
         if isinstance(fit, FamilyFit) and len(placed.low) <= len(fit.free) + 1:
             how += f"; {len(placed.low)} distinct values leave next to nothing to test"
-    elif placed.coarse:
-        layout, below = _count(sample, placed, view, grid)
-        verdict = layout.test(below, resamples or cells.RESAMPLES)
-        method = "simulation"
-        how = f"Model taken as given: {verdict.resamples:,} simulated sets of counts"
     else:
-        verdict = by_table(_statistics(sample, placed, view, grid, False), len(sample))
-        method, how = "table", "Model taken as given: null tables"
+        if placed.coarse:
+            layout, below = count_cells(sample, placed, view, grid)
+            verdict = layout.test(below, resamples)
+        else:
+            statistics = continuous.of_samples(placed.r[None])[0]
+            verdict = by_table(statistics, sample_quantiles(len(sample)))
+        method = "simulation" if verdict.resamples else "table"
+        null = f"{verdict.resamples:,} simulated sets of counts" if verdict.resamples else None
+        how = f"Model taken as given: {null or 'null tables'}"
     return GoodnessOfFit(
         verdict.statistic,
         verdict.pvalue,
@@ -186,61 +189,3 @@ def goodness_of_fit(
         _view=view,
         _grid=grid,
     )
-
-
-def _count(x: FloatArray, placed: Placed, model: Model, grid: Grid) -> tuple[cells.Cells, Any]:
-    cuts = cells.model_cuts(x, placed, model, grid)
-    return cells.Cells(cuts, len(x)), np.searchsorted(placed.r, cuts)
-
-
-def _statistics(
-    x: FloatArray, placed: Placed, model: Model, grid: Grid, coarse: bool
-) -> FloatArray:
-    if not coarse:
-        return components.of_samples(placed.r[None])[0]
-    layout, below = _count(x, placed, model, grid)
-    return layout.statistics(below[:, None])[0]
-
-
-def _bootstrap(x: FloatArray, placed: Placed, fit: Fit, grid: Grid, resamples: int) -> Verdict:
-    rng = np.random.default_rng(digest(x))
-    coarsen = placed.coarse and not fit.model().discrete
-
-    def replicate(count: int) -> FloatArray:
-        rows: list[FloatArray] = []
-        failures = 0
-        with progress_bar(count, "bootstrap") as bar:
-            while len(rows) < count:
-                sample = np.sort(fit.draw(len(x), rng))
-                if grid or coarsen:
-                    sample = _recorded_like(x, grid, sample)
-                try:
-                    model = fit.refit(sample, rng).model()
-                    again = place(sample, model, grid)
-                except (ValueError, RuntimeError) as error:
-                    # The real sample could be fitted, so it is compared with others that can.
-                    failures += 1
-                    if failures > 50 + 4 * len(rows):
-                        raise ValueError(
-                            f"the bootstrap could not refit {fit.describe()} to its own samples "
-                            f"({error}); pass fitted=False to take the model as given"
-                        ) from error
-                else:
-                    rows.append(_statistics(sample, again, model, grid, placed.coarse))
-                    bar.update()
-        return np.array(rows)
-
-    observed = _statistics(x, placed, fit.model(), grid, placed.coarse)
-    if placed.coarse and observed[components.AD] < 1e-5:
-        # As many parameters as cells, as for a fitted coin: all that is left is rounding error.
-        return Verdict(0.0, 1.0, np.ones(components.COUNT), 0)
-    return by_resampling(observed, replicate, resamples)
-
-
-def _recorded_like(x: FloatArray, grid: Grid, sample: FloatArray) -> FloatArray:
-    """A simulated sample, rounded to x's lattice or else onto the values that x repeats."""
-    if grid:
-        return grid.nearest(sample)
-    values, counts = runs(x)
-    nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample)
-    return np.sort(np.where(counts[nearest] > 1, values[nearest], sample))

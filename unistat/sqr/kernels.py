@@ -56,6 +56,19 @@ def log(x: float) -> float:
     return value if x > 0 else -np.inf
 
 
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+def exp(x: float) -> float:
+    """The exponential of x <= 709, to 13 digits, in arithmetic that vectorises."""
+    bounded = x if x > -708.0 else -708.0
+    twos = np.rint(bounded * (1 / _LOG_2))
+    s = bounded - twos * _LOG_2
+    series = 1 + s * (1 / 9) * (1 + s * (1 / 10) * (1 + s * (1 / 11) * (1 + s * (1 / 12))))
+    series = 1 / 120 + s * (1 / 720 + s * (1 / 5040 + s * (1 / 40320) * series))
+    series = 1 + s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * series))))
+    scale = np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64)
+    return series * scale if x > -708.0 else 0.0
+
+
 @njit(**VECTORISED)
 def log_scores(r: FloatArray, ranks: FloatArray, n: int) -> tuple[float, float]:
     """S′_AD and S′_LL. Each value carries both of its logarithms, so AD needs no mirror image."""
@@ -106,7 +119,7 @@ def power_score(r: FloatArray, ranks: FloatArray, n: int, p: float, weights: Flo
         return np.sqrt(top)
     total = 0.0
     for i in range(len(r)):
-        term = np.exp(0.5 * p * log(z_squared(r[i], ranks[i], n) / top))
+        term = exp(0.5 * p * log(z_squared(r[i], ranks[i], n) / top))
         total += term * (weights[i] if len(weights) else 1 / len(r))
     return np.sqrt(top) * total ** (1 / p)
 

@@ -28,9 +28,21 @@ class Model:
     log_likelihood: Function | None = None
     """The log density, or the log probability of a discrete model."""
     discrete: bool = False
+    turn: tuple[float, float] | None = None
+    """For a model of angles, the start and length of the turn on which its cdf is one."""
+
+    def wrapped(self, x: FloatArray) -> FloatArray:
+        """A sorted sample, with any angles moved by whole turns to where the cdf holds."""
+        if self.turn is None:
+            return x
+        start, length = self.turn
+        return np.sort(x - length * np.floor((x - start) / length))
 
     def cdf(self, x: FloatArray) -> FloatArray:
-        """The distribution function at sorted points, checked to be one."""
+        """The distribution function at points sorted along the last axis, checked to be one."""
+        shape, x = x.shape, x.ravel()
+        if self.turn:
+            x = x.clip(self.turn[0], sum(self.turn))
         with np.errstate(all="ignore"):
             r = as_floats(self.raw_cdf(x.copy()), "the model's cdf")
         if r.shape != x.shape:
@@ -38,15 +50,17 @@ class Model:
                 f"the model's cdf must give one value for each point, but gave shape {r.shape} "
                 f"for {len(x)} points"
             )
-        valid = (r >= -_SLOP) & (r <= 1 + _SLOP)
-        if not valid.all():
-            at = valid.argmin()
+        if len(r) and not (r.min() >= -_SLOP and r.max() <= 1 + _SLOP):
+            at = ((r >= -_SLOP) & (r <= 1 + _SLOP)).argmin()
             raise ValueError(
                 f"the model's cdf is {r[at]} at x = {x[at]}, which is no probability; "
                 "check the model's parameters"
             )
-        rising = np.maximum.accumulate(r)
-        if len(r) and (rising - r).max() > 1e-4:  # a cdf by quadrature wobbles below this
+        r = r.reshape(shape)
+        if (r[..., 1:] >= r[..., :-1]).all():
+            return r.clip(0, 1)
+        rising = np.maximum.accumulate(r, axis=-1)
+        if (rising - r).max() > 1e-4:  # a cdf by quadrature wobbles below this
             raise ValueError(
                 "the model's cdf falls as x rises; is it a density or a survival function?"
             )
@@ -61,7 +75,7 @@ class Model:
         if self.raw_icdf is not None and not counts:
             with np.errstate(all="ignore"):
                 return np.asarray(self.raw_icdf(p), dtype=float)
-        inner = near[np.r_[True, near[1:] != near[:-1]]]
+        inner = np.append(near[0], near[1:][near[1:] != near[:-1]])
         inner = inner[tail_dense(len(inner), 512, 1.1) - 1]
         reach = (np.ptp(near) or 1.0) * 1.5 ** np.arange(-12, 3 if counts else 20)
         reach = np.unique(np.ceil(reach)) if counts else reach
@@ -85,8 +99,8 @@ class Model:
     ) -> tuple[FloatArray, FloatArray]:
         """The cdf at points on either side of sorted values, which may be past the support."""
         if self.log_likelihood is not None:
-            low = self.cdf(left)
-            return low, np.maximum(low, self.cdf(right))
+            low, high = self.cdf(np.array([left, right]))
+            return low, np.maximum(low, high)
         r = self._unchecked(values)
         low, high = self._unchecked(left), self._unchecked(right)
         return np.where(low <= r, low, 0), np.where(high >= r, high, 1)
@@ -98,7 +112,7 @@ class Model:
 
     def log_density(self, x: FloatArray) -> FloatArray:
         """The log likelihood of each point, which is -inf where it cannot occur; else unknown."""
-        if self.log_likelihood is None:
+        if self.log_likelihood is None or not len(x):
             return np.full(len(x), np.nan)
         with np.errstate(all="ignore"):
             return np.asarray(self.log_likelihood(x), dtype=float)
@@ -132,12 +146,25 @@ def is_family(model: Any) -> bool:
     return not isinstance(model, stats.rv_histogram) and not hasattr(model, "xk")
 
 
+def is_circular(family: Any) -> bool:
+    """Whether this is SciPy's family of angles, whose cdf rises by 1 in every turn."""
+    return getattr(family, "name", None) == "vonmises"
+
+
+def _turn(family: Any, *parameters: Any, **named: Any) -> tuple[float, float] | None:
+    if not is_circular(family):
+        return None
+    given = {"loc": 0, "scale": 1} | dict(zip(("kappa", "loc", "scale"), parameters, strict=False))
+    loc, scale = (float((given | named)[name]) for name in ("loc", "scale"))
+    return loc - np.pi * scale, 2 * np.pi * scale
+
+
 def member(family: Any, parameters: tuple[float, ...]) -> Model:
     """One member of a SciPy family. Freezing it would take longer than most tests."""
     discrete = hasattr(family, "logpmf")
     methods = family.cdf, family.ppf, family.logpmf if discrete else family.logpdf
     cdf, ppf, log_likelihood = (partial(_call, method, parameters) for method in methods)
-    return Model(cdf, ppf, log_likelihood, discrete)
+    return Model(cdf, ppf, log_likelihood, discrete, _turn(family, *parameters))
 
 
 def _call(method: Callable[..., Any], parameters: tuple[float, ...], x: Any) -> Any:
@@ -162,9 +189,10 @@ def as_model(model: Any) -> Model:
             raise ValueError("model must be one distribution, but has arrays as parameters")
         discrete = _is_discrete(model)
         icdf = getattr(model, "icdf", getattr(model, "ppf", None))
-        return Model(
-            model.cdf, icdf, getattr(model, "logpmf" if discrete else "logpdf", None), discrete
-        )
+        log_likelihood = getattr(model, "logpmf" if discrete else "logpdf", None)
+        frozen = is_family(family := getattr(model, "dist", None))
+        turn = _turn(family, *model.args, **model.kwds) if frozen else None
+        return Model(model.cdf, icdf, log_likelihood, discrete, turn)
     if not callable(model):
         raise TypeError(f"model must have a cdf method, or be a cdf, but is {model!r:.60}")
     return Model(model)

@@ -89,11 +89,12 @@ def tail_dense(n: int, middle: int, growth: float) -> IntArray:
 
     The gaps grow by the factor `growth` until they reach n / middle.
     """
+    widest = max(1, round(n / middle))
+    if widest == 1:
+        return np.arange(1, n + 1)
     ranks = [1]
-    while (following := ranks[-1] + _gap(ranks[-1] * (growth - 1), n / middle)) <= (n + 1) / 2:
-        ranks.append(following)
-    return np.union1d(ranks, n + 1 - np.array(ranks))
-
-
-def _gap(growing: float, widest: float) -> int:
-    return max(1, round(min(growing, widest)))
+    while (gap := max(1, round(ranks[-1] * (growth - 1)))) < widest:
+        ranks.append(ranks[-1] + gap)
+    lower = np.append(ranks, np.arange(ranks[-1] + widest, n, widest))
+    lower = lower[2 * lower <= n + 1]
+    return np.union1d(lower, n + 1 - lower)

@@ -117,6 +117,7 @@ def residuals(
     if model is None:
         as_probabilities(sample[[0, -1]], "x, without a model,")
     view = UNIFORM if model is None else as_model(model)
+    sample = view.wrapped(sample)
     if (
         step is None
         and rounding is None

@@ -32,8 +32,10 @@ class Placed:
 
 def runs(x: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distinct values of a sorted sample, and how often each occurs."""
-    starts = np.flatnonzero(np.r_[True, x[1:] != x[:-1]])
-    return x[starts], np.diff(starts, append=len(x))
+    rises = np.ones(len(x) + 1, dtype=bool)
+    np.not_equal(x[1:], x[:-1], out=rises[1:-1])
+    edges = np.flatnonzero(rises)
+    return x[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def likelier_rounding(x: FloatArray, grid: Grid, model_on: Callable[[Grid], Model]) -> Grid:
@@ -61,7 +63,8 @@ def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
     """
     values, counts = runs(x)
     if model.discrete or grid:
-        model.cdf(values[:: len(values) // 64 + 1])  # a bare formula is checked on the data alone
+        if model.log_likelihood is None:  # a bare formula is checked on the data alone
+            model.cdf(values[:: len(values) // 64 + 1])
         low, high = model.cell(values, grid)
         empty = high == low
         empty[empty] = _outside(values[empty], model)

@@ -1,15 +1,19 @@
 """The simulation behind each table. Every size has its own seed, so threads change nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unistat.core.types import FloatArray
 from unistat.core.workers import progress_bar, thread_map
-from unistat.sqr import calibration, components
+from unistat.sqr import calibration, components, continuous
 from unistat.sqr.bands import BAND_LEVELS, surprises
+from unistat.sqr.cells import Cells
 from unistat.sqr.corrections import FITTED_FROM, chi_approximation
+from unistat.sqr.cutting import standard_levels
 from unistat.sqr.order import surd
 from unistat.sqr.refitting import batch_sizes, fit_curve, moments, null_scores
 
@@ -54,19 +58,36 @@ def band(scale: float) -> pd.DataFrame:
 
 def fit(scale: float) -> pd.DataFrame:
     """Quantiles of the test of fit's components, and of their combination, under the model."""
-    levels = calibration.TAIL_PROBABILITIES
 
     def simulate(n: int) -> pd.DataFrame:
         samples = _samples(n, _trials(n, 400_000, 1.3e9, scale), 3)
-        values = np.vstack([components.of_samples(batch) for batch in samples]).T
-        quantiles = np.quantile(values, 1 - levels, axis=1).T
-        evidence = np.column_stack(list(map(calibration.evidence_from, values, quantiles)))
-        rows = np.vstack([quantiles, np.quantile(calibration.combine(evidence), 1 - levels)])
-        names = [*components.WEIGHTS, "combined"]
-        index = pd.MultiIndex.from_product([[n], names], names=["n", "statistic"])
-        return pd.DataFrame(rows, index, [f"{level:.3g}" for level in levels])
+        return _quantiles(np.vstack([continuous.of_samples(batch) for batch in samples]))
 
-    return pd.concat(_each(simulate, _FIT_SIZES, "fit"))
+    return pd.concat(_each(simulate, _FIT_SIZES, "fit"), keys=_FIT_SIZES, names=["n"])
+
+
+def counts(scale: float) -> pd.DataFrame:
+    """The same for counts in the standard cells: of one sample, and of the smaller of two."""
+
+    def simulate(case: tuple[int, float]) -> pd.DataFrame:
+        n, other = case[0], round(case[0] * case[1])
+        cuts = np.r_[0, standard_levels(n, other), 1]
+        if other:
+            cuts = np.unique(np.rint(cuts * (n + other))) / (n + other)
+        rng, trials = np.random.default_rng([4, n, other]), _trials(n, 200_000, 1e10, scale)
+        return _quantiles(Cells(cuts, n, other).simulate(rng, trials))
+
+    cases = list(product(calibration.COUNT_SIZES, calibration.COUNT_RATIOS))
+    return pd.concat(_each(simulate, cases, "counts"), keys=cases, names=["n", "ratio"])
+
+
+def _quantiles(values: FloatArray) -> pd.DataFrame:
+    levels = calibration.TAIL_PROBABILITIES
+    quantiles = np.quantile(values, 1 - levels, axis=0).T.copy()
+    combined = calibration.combine(calibration.evidence_from(values, quantiles))
+    rows = np.vstack([quantiles, np.quantile(combined, 1 - levels)])
+    names = pd.Index([*components.WEIGHTS, "combined"], name="statistic")
+    return pd.DataFrame(rows, names, [f"{level:.3g}" for level in levels])
 
 
 def _trials(n: int, most: int, values: float, scale: float) -> int:
@@ -79,7 +100,7 @@ def _samples(n: int, trials: int, stream: int) -> Iterator[FloatArray]:
 
 
 def _each(
-    simulate: Callable[[int], pd.DataFrame], sizes: Sequence[int], name: str
+    simulate: Callable[[Any], pd.DataFrame], sizes: Sequence[Any], name: str
 ) -> Iterator[pd.DataFrame]:
     with progress_bar(len(sizes), name) as bar:
         for table in thread_map(simulate, sizes):
@@ -87,4 +108,4 @@ def _each(
             yield table
 
 
-TABLES = {"corrections": corrections, "band": band, "fit": fit}
+TABLES = {"corrections": corrections, "band": band, "fit": fit, "counts": counts}
