@@ -5,7 +5,6 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
-  - beautifulsoup4>=4.13
   - cloudpickle>=3.0
   - dask-core>=2025.1
   - distributed>=2025.1

@@ -4,7 +4,6 @@ import io
 from typing import Any
 
 import matplotlib.pyplot as plt
-import seaborn as sns
 
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -14,6 +13,8 @@ DIVERGING = "RdBu_r"
 
 def use_style() -> None:
     """Make the notebooks' look matplotlib's default. Nothing else here changes global state."""
+    import seaborn as sns
+
     settings = {
         "axes.spines.right": False,
         "axes.spines.top": False,
