@@ -49,7 +49,7 @@ for ax, (name, window) in zip(axes, windows.items(), strict=True):
     for (label, fit), style in zip(fits.items(), ("-", "--"), strict=True):
         error = benchmark.total_variation(truth, fit.pdf)
         ax.plot(grid, fit.pdf(grid), style, label=f"{label}: error {error:.1%}")
-    ax.set(title=name, xlabel="x", ylabel="density", ylim=(0, 1.55 * truth.pdf(grid).max()))
+    ax.set(title=name, xlabel="x", ylabel="density", ylim=(0, 1.7 * truth.pdf(grid).max()))
     ax.legend(loc="upper left")
 us.lab.figure(
     fig,
@@ -81,7 +81,7 @@ us.lab.figure(floor.plot(), "floor", "A density with its band, and its residual 
 test = us.sqr.goodness_of_fit(us.datasets.penguins()["flipper_length_mm"].dropna(), stats.norm)
 print(test)
 us.lab.figure(
-    test.plot(), "fit", "Residuals against the fitted normal: these are two sizes of bird."
+    test.plot(against="x"), "fit", "Residuals against the fitted normal: two sizes of bird."
 )
 
 # %% [markdown]
