@@ -45,14 +45,15 @@ proposals: int = 4000  # for accept-reject sampling
 # %%
 aspirin = us.lp.contingency(us.datasets.aspirin())
 tables = {
-    "probability": aspirin.counts / aspirin.n,
+    "probability": aspirin.probabilities,
     "dep": aspirin.dep,
     "correlation": aspirin.correlation,
 }
 us.lab.table(
     pd.concat(tables, axis=1),
     "aspirin",
-    "Figure 1. Aspirin and heart attacks: each cell's probability, dep and correlation.",
+    "Figure 1. Aspirin and heart attacks: each cell's probability, with the margins, and its dep "
+    "and correlation.",
 )
 
 # %%
@@ -69,6 +70,13 @@ us.lab.claim(
     published=pd.Series({"aspirin": 0.67, "placebo": 1.33}),
     reproduced=aspirin.dep["heart attack"],
     error=0.005,
+)
+us.lab.claim(
+    "Aspirin: dep for no heart attack under {}",
+    source="Figure 1",
+    published=pd.Series({"aspirin": 1.005, "placebo": 0.995}),
+    reproduced=aspirin.dep.drop(columns="heart attack").squeeze(),
+    error=0.0005,
 )
 aspirin
 
@@ -158,6 +166,33 @@ us.lab.claim(
     published=0.955,
     reproduced=shape.at["standard normal", 1] ** 2,
     error=0.0005,
+)
+us.lab.claim(
+    "The tail order of a {} distribution",
+    source="section 5.1",
+    published=pd.Series({"uniform": 1, "normal": 1}),
+    reproduced=pd.Series({"uniform": stats.uniform(), "normal": stats.norm()}).map(
+        us.lp.tail_order
+    ),
+    error=0,
+)
+
+# %% [markdown]
+# The LP moments are also the coefficients of the quantile function,
+# $Q(u) = E[X] + \sum_j LP(j)\,S_j(u)$, so the tail order says how many terms draw it well.
+
+# %%
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.2))
+for ax, margin in zip(axes, margins.values(), strict=True):
+    u = margin.mid_ranks
+    ax.plot(u, margin.quantile(u), ".", color="0.6", label="Q(u)")
+    for terms in (1, 3, 8):
+        part = margin.unit_scores(u, order=terms) @ margin.moments(terms).to_numpy()
+        ax.plot(u, geyser[margin.label].mean() + part, label=f"to order {terms}")
+    ax.set(xlabel="u", ylabel=margin.label)
+axes[0].legend()
+us.lab.figure(
+    fig, "quantile_series", "Each quantile function, and its series (5.2) to three orders."
 )
 
 # %% [markdown]

@@ -6,6 +6,7 @@ from scipy import stats
 
 import unistat as us
 from unistat.core.scores import legendre
+from unistat.lp.unit import kernel_smooth
 
 ERUPTIONS = us.datasets.geyser()["eruptions"]
 U = (np.arange(8192) + 0.5) / 8192
@@ -86,3 +87,18 @@ def test_bands_and_variances_match_repeated_sampling(method, relative):
     if method == "l2":
         stated = np.mean([fit.variance(u) for fit in fits], axis=0)
         assert np.allclose(np.var([fit.pdf(u) for fit in fits], axis=0), stated, rtol=0.35)
+
+
+def test_the_kernel_is_a_reflected_gaussian():
+    rng, n = np.random.default_rng(0), 400
+    mass = rng.dirichlet(np.ones(40))
+    u = np.cumsum(mass) - mass / 2
+    hits = mass * (0.5 + 0.4 * np.sin(9 * u))
+    chances, parameters = kernel_smooth(hits, mass, n)
+    images = np.array([sign * u + shift for sign in (1, -1) for shift in range(-6, 7, 2)])
+    matches = 0
+    for width in np.geomspace(0.15 * n**-0.2, 0.5, 12):
+        weights = stats.norm.pdf(u[:, None, None], images, width).sum(axis=1)
+        weights /= (weights @ mass)[:, None]
+        matches += np.allclose([chances, parameters], [weights @ hits, weights**2 @ mass])
+    assert matches == 1

@@ -106,3 +106,40 @@ def test_the_first_moment_is_an_l_moment():
 
 def test_squared_moments_sum_to_the_variance():
     assert (us.lp.moments(Y, 50) ** 2).sum() == approx(Y.var(ddof=0))
+
+
+def test_the_aspirin_table_has_its_margins():
+    table = us.lp.contingency(us.datasets.aspirin()).probabilities
+    assert np.allclose(table * 200, [[1, 99, 100], [2, 98, 100], [3, 197, 200]])
+
+
+def test_the_variance_of_the_mid_distribution():
+    y = us.lp.variable(Y)
+    assert y.mid_distribution().var() == approx((1 - ((y.counts / y.n) ** 3).sum()) / 12)
+
+
+def test_the_quantile_function_is_the_series_of_its_moments():
+    y, u = us.lp.variable(Y), np.linspace(0, 1, 30)
+    assert Y.mean() + y.unit_scores(u, order=50) @ y.moments(50).to_numpy() == approx(y.quantile(u))
+
+
+def test_the_comparison_distribution_follows_the_samples():
+    fit, u = us.lp.comparison_density(Y), np.linspace(0, 1, 21)
+    raw = np.mean(np.asarray(Y)[:, None] <= fit.start.ppf(u), axis=0)
+    assert fit.distribution(u) == approx(raw, abs=0.04)
+    assert fit.distribution(0.5) == approx(fit.d((np.arange(2048) + 0.5) / 4096).mean() / 2)
+
+
+def test_comparison_probabilities_obey_bayes():
+    birds = us.datasets.penguins()
+    model, species = us.lp.conditional(birds.island, birds.species), ["Adelie", "Gentoo"]
+    chances = model.probabilities("Biscoe")[species].to_numpy()[0]
+    prior = birds.species.value_counts(normalize=True)[species].to_numpy()
+    assert model.dep("Biscoe", species) == approx(chances / prior)
+    reverse = us.lp.conditional(birds.species, birds.island)
+    assert reverse.dep(species, "Biscoe") == approx(chances / prior)
+    assert model.dep("Anvers", "Adelie") == 1
+    short_wait, long_wait = us.lp.conditional(X, Y).dep([2.0, 2.0], [52.5, 85])
+    assert short_wait > 2 > 0.1 > long_wait
+    with pytest.raises(ValueError, match="2 values"):
+        model.dep(["Biscoe", "Dream"], ["Adelie"] * 3)

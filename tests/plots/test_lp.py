@@ -44,3 +44,17 @@ def test_findings_are_outlined(grid):
     ax = result.plot(next(grid))
     assert len(ax.patches) == len(result.findings)
     assert "U-shape" in ax.get_title()
+
+
+@pytest.mark.parametrize("fit", [us.lp.copula, us.lp.copula_series])
+def test_a_copula_names_its_categories(grid, fit):
+    ax = fit(np.arange(40), np.repeat(["b", "a", "c"], [10, 20, 10])).plot(next(grid))
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["a", "b", "c"]
+    assert np.allclose(ax.get_yticks(), [0.25, 0.625, 0.875])
+
+
+def test_score_functions_of_a_large_sample_draw_only_what_can_be_seen(grid):
+    ax = us.plots.lp.score_functions(us.lp.variable(np.arange(50_000)), next(grid), orders=(1,))
+    u, score = ax.lines[0].get_data()
+    assert len(u) < 5000
+    assert np.allclose(score, np.sqrt(12) * (np.array(u) - 0.5), atol=1e-3)

@@ -89,5 +89,5 @@ def contrast_table(counts: FloatArray) -> FloatArray:
 def legendre(u: FloatArray, order: int) -> FloatArray:
     """Orthonormal Legendre polynomials 1 to `order` on (0, 1), along a new last axis."""
     values = np.polynomial.legendre.legvander(2 * u - 1, order)[..., 1:]
-    scaled = np.asarray(values * np.sqrt(2 * np.arange(1, order + 1) + 1), dtype=np.float64)
-    return scaled.reshape(*np.shape(u), order)
+    values *= np.sqrt(2 * np.arange(1, order + 1) + 1)
+    return np.asarray(values, dtype=np.float64).reshape(*np.shape(u), order)

@@ -38,6 +38,12 @@ def one_thread() -> AbstractContextManager[Any]:
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
+def blas_threads(most: int) -> AbstractContextManager[Any]:
+    """A context that holds BLAS to at most this many threads."""
+    blas = _thread_pools(len(sys.modules)).select(user_api="blas")
+    return blas.limit(limits=min([most, *(library["num_threads"] for library in blas.info())]))
+
+
 @lru_cache(maxsize=1)
 def _thread_pools(imported: int) -> Any:
     """Finding the libraries takes a millisecond, so it is done again only after an import."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from unistat.core.algebra import kernel
 from unistat.core.ranks import Codes
-from unistat.core.scores import HEAVY, inner
+from unistat.core.scores import HEAVY
 from unistat.core.types import FloatArray, IntArray
 from unistat.core.workers import thread_map
 from unistat.lp.margins import ORDER, SHAPE, margin, steady
@@ -88,13 +88,10 @@ def _block(coded: Coded, columns: IntArray, workers: int) -> Block:
     def prepare(column: int) -> tuple[FloatArray, FloatArray, FloatArray]:
         counts = np.bincount(coded.codes[column]).astype(np.float64)
         table, _, summary = margin(counts, False)
-        weights = counts * table[0] / counts.sum()
-        earlier = [np.ones(len(counts)), *table[:-1]]
-        recurrence = [
-            [inner(weights, a, b) for a, b in zip(table, others, strict=True)]
-            for others in (table, earlier)
-        ]
-        return table[: _stored_rows(counts)].copy(), np.array(recurrence), summary
+        tilted = table * (counts * table[0] / counts.sum())
+        products = tilted @ table.T
+        recurrence = np.array([products.diagonal(), [1.0, *products.diagonal(1)]])
+        return table[: _stored_rows(counts)].copy(), recurrence, summary
 
     untied = coded.sizes[columns] == coded.codes.shape[1]
     owners, shared = np.unique(
@@ -128,7 +125,7 @@ def _split(coded: Coded, columns: IntArray) -> list[IntArray]:
     """Runs of columns whose tables take no more room than the input does."""
     cells = coded.sizes[columns] * ORDER
     if cells.sum() > _FEWEST_TABLE_CELLS:
-        cells = coded.sizes[columns] * [_stored_rows(np.bincount(coded.codes[c])) for c in columns]
+        cells[:] = [coded.sizes[c] * _stored_rows(np.bincount(coded.codes[c])) for c in columns]
     runs = (np.cumsum(cells) - 1) // max(coded.codes.size, _FEWEST_TABLE_CELLS)
     parts = np.split(columns, np.flatnonzero(np.diff(runs)) + 1)
     return [run for part in parts for run in np.array_split(part, -(-len(part) // _BLOCK_COLUMNS))]

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from unistat.core.ranks import mid_ranks
 from unistat.core.scores import contrast_table, polynomial_table
 from unistat.core.types import FloatArray, IntArray
 from unistat.lp.variables import Variable
@@ -33,7 +32,7 @@ class Cells:
             groups = np.cumsum(common) * common
         else:
             cuts = (1 - np.cos(np.linspace(0, np.pi, most + 1))) / 2
-            places = np.unique(np.searchsorted(mid_ranks(x.counts), cuts))
+            places = np.unique(np.searchsorted(x.mid_ranks, cuts))
             widths = places[1:] - places[:-1]
             groups = np.repeat(np.arange(len(widths)), widths)
         return cls(groups, np.bincount(groups, x.counts) / x.n, x.unordered)

@@ -11,11 +11,12 @@ from scipy import stats
 
 from unistat.core.checks import as_choice, as_count, as_probabilities, as_sample, label
 from unistat.core.density import Density, digest
-from unistat.core.ranks import level_edges
+from unistat.core.ranks import along_levels, level_edges
 from unistat.core.scores import legendre
 from unistat.core.types import FloatArray, NanPolicy, Seed
 from unistat.lp.comoment import Criterion, select
 from unistat.lp.unit import maxent_density, nearest_density
+from unistat.lp.variables import as_order
 
 _CELLS = 4096
 _EDGES = np.linspace(0, 1, _CELLS + 1)
@@ -49,9 +50,14 @@ class ComparisonDensity(Density):
         cells = (as_probabilities(u, "u") * _CELLS).astype(np.int64)
         return self.heights[np.minimum(cells, _CELLS - 1)]
 
+    def distribution(self, u: ArrayLike) -> FloatArray:
+        """The comparison distribution D(u) = F(Q_G(u)), equation 9.1: the integral of d."""
+        return along_levels(_EDGES, self._totals, as_probabilities(u, "u"))
+
     def series(self, u: ArrayLike) -> FloatArray:
         """Neyman's series (9.4) as it stands, which can be negative."""
-        return 1 + legendre(as_probabilities(u, "u"), len(self.means)) @ (self.means * self.kept)
+        terms = self.means * self.kept * np.sqrt(2 * np.arange(1, len(self.means) + 1) + 1)
+        return np.polynomial.legendre.legval(2 * as_probabilities(u, "u") - 1, [1, *terms])
 
     def accept_reject(self, n: int, rng: Seed = None) -> pd.DataFrame:
         """Draw n proposals from the start, and accept those whose height is under d(u).
@@ -83,16 +89,20 @@ class ComparisonDensity(Density):
             f"method={self.method!r}, terms={terms})"
         )
 
+    @cached_property
+    def _totals(self) -> FloatArray:
+        return level_edges(self.heights)
+
     def _logpdf(self, x: FloatArray) -> FloatArray:
         with np.errstate(all="ignore"):
             values = self.start.logpdf(x) + np.log(self.d(self.start.cdf(x)))
         return np.where(np.isinf(x), -np.inf, values)
 
     def _cdf(self, x: FloatArray) -> FloatArray:
-        return np.interp(self.start.cdf(x), _EDGES, level_edges(self.heights))
+        return self.distribution(self.start.cdf(x))
 
     def _icdf(self, p: FloatArray) -> FloatArray:
-        return self.start.ppf(np.interp(p, level_edges(self.heights), _EDGES))
+        return self.start.ppf(along_levels(self._totals, _EDGES, p))
 
 
 def comparison_density(
@@ -126,7 +136,7 @@ def comparison_density(
     slack = 1e-12 * np.ptp(sample)
     if not (low - slack <= sample.min() and sample.max() <= high + slack):
         raise ValueError(f"x has values outside the start's support, which is ({low}, {high})")
-    means = legendre(frozen.cdf(sample), as_count(order, "order")).mean(axis=0)
+    means = legendre(frozen.cdf(sample), as_order(order)).mean(axis=0)
     kept = select(means, len(sample), criterion)
     scores = legendre((_EDGES[1:] + _EDGES[:-1]) / 2, order).T[kept]
     mass = np.diff(_EDGES)

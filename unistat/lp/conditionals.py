@@ -9,13 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from unistat.core.checks import as_probabilities
-from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.ranks import level_at
 from unistat.core.types import FloatArray, IntArray, NanPolicy
 from unistat.lp.copulas import Copula, copula
-from unistat.lp.encoding import as_column
-from unistat.lp.regressions import regression
+from unistat.lp.regressions import Regression, regression
 from unistat.lp.series import CopulaSeries, copula_series
-from unistat.lp.variables import MAX_CONTRASTS, Variable, blend, score_index, variables
+from unistat.lp.variables import (
+    MAX_CONTRASTS,
+    Variable,
+    as_values,
+    blend,
+    like,
+    score_index,
+    variables,
+)
 
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 
@@ -41,12 +48,25 @@ class Conditional:
     def mean(self, x: Any) -> pd.Series:
         """E[Y | X = x], by `regression`."""
         at = self._index(x)
-        return pd.Series(regression(self.x, self.y).predict(at), at, name=self.y.label)
+        return pd.Series(self._means.predict(at), at, name=self.y.label, copy=False)
 
     def mid_rank(self, x: Any) -> pd.Series:
         """E[Fmid(Y) | X = x]: the chance that y there beats a y drawn from all rows."""
         at = self._index(x)
-        return pd.Series(regression(self.x, self.y, of="mid-rank").predict(at), at, name="mid-rank")
+        return pd.Series(self._mid_ranks.predict(at), at, name="mid-rank", copy=False)
+
+    def dep(self, x: Any, y: Any) -> FloatArray:
+        """dep(x, y) at paired values (2.1), which is the comparison probability of y given x (8.1):
+        how many times likelier x makes y."""
+        down, across = self.x.places(x), self.y.places(y)
+        if len(down) != len(across) and 1 not in (len(down), len(across)):
+            raise ValueError(f"x has {len(down)} values, but y has {len(across)}")
+        rows, columns = (
+            self.copula.cell(axis, one.mid_ranks[np.nan_to_num(places).round().astype(np.int64)])
+            for axis, one, places in ((0, self.x, down), (1, self.y, across))
+        )
+        values = np.where(np.isnan(down + across), 1.0, self.copula.heights[rows, columns])
+        return like(x, values) if np.ndim(y) == 0 else values
 
     def probabilities(self, x: Any) -> pd.DataFrame:
         """Pr[Y = y | X = x], a column for each level y: its prior times the copula (7.1)."""
@@ -62,24 +82,25 @@ class Conditional:
     def class_chances(self, x: Any, classes: IntArray) -> FloatArray:
         """`probabilities` for some places among y's levels, as an array."""
         prior = self.y.counts[classes] / self.y.n
-        columns = self.copula.cell(1, mid_ranks(self.y.counts)[classes])
+        columns = self.copula.cell(1, self.y.mid_ranks[classes])
         return self._at(self.copula.heights[:, columns] * prior, x, prior)
 
     def quantiles(self, x: Any, p: ArrayLike = QUANTILES) -> pd.DataFrame:
         """The conditional quantiles of y, a column for each p. They never cross."""
         at, levels = self._index(x), as_probabilities(p, "p").ravel()
         places = self.quantile_places(at, levels)
+        labels = pd.Index(levels, name="p")
+        if self.y.levels.dtype.kind in "fiu":
+            return pd.DataFrame(self.y.levels.to_numpy()[places], at, labels, copy=False)
         columns = {column: self.y.levels[place] for column, place in enumerate(places.T)}
-        return pd.DataFrame(columns).set_axis(at).set_axis(pd.Index(levels, name="p"), axis=1)
+        return pd.DataFrame(columns).set_axis(at).set_axis(labels, axis=1)
 
     def quantile_places(self, x: Any, p: FloatArray) -> IntArray:
         """`quantiles` as places among y's levels."""
         self.y.require_order()
-        edges = self.copula.edges[1]
-        rows = [
-            np.interp(p, level_edges(row * np.diff(edges)), edges) for row in self.copula.heights
-        ]
-        return level_at(level_edges(self.y.counts), self._at(np.array(rows), x, p))
+        starts = 2.0 * np.arange(len(self.copula.heights))[:, None]
+        rows = np.interp(starts + p, *self._distributions)
+        return level_at(self.y.edges, self._at(rows, x, p))
 
     def moments(self, x: Any) -> pd.DataFrame:
         """The conditional LP moments E[T_k(Y) | X = x], a column for each k (10.2)."""
@@ -89,7 +110,9 @@ class Conditional:
 
     def lpinfor(self, x: Any) -> pd.Series:
         """The conditional LPINFOR (10.4): how much X = x tells about y."""
-        return (self.moments(x) ** 2).sum(axis=1).rename("lpinfor")
+        at = self._index(x)
+        values = self.x.scores(at) @ self.series.coefficients
+        return pd.Series(np.einsum("ik,ik->i", values, values), at, name="lpinfor", copy=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw class probabilities if y is categorical, and otherwise conditional quantiles."""
@@ -100,17 +123,37 @@ class Conditional:
     def __repr__(self) -> str:
         return f"Conditional({self.y.label!r} given {self.x.label!r}, n={self.x.n})"
 
+    @cached_property
+    def _means(self) -> Regression:
+        return regression(self.x, self.y)
+
+    @cached_property
+    def _mid_ranks(self) -> Regression:
+        return regression(self.x, self.y, of="mid-rank")
+
+    @cached_property
+    def _distributions(self) -> tuple[FloatArray, FloatArray]:
+        """The distribution function of v in each of x's cells, raised by twice the cell's number
+        so that they make one rising curve; and the v at which it is taken."""
+        heights, edges = self.copula.heights, self.copula.edges[1]
+        totals = np.cumsum(np.column_stack([0 * heights[:, 0], heights * np.diff(edges)]), axis=1)
+        raised = totals / totals[:, -1:] + 2 * np.arange(len(heights))[:, None]
+        return raised.ravel(), np.tile(edges, len(heights))
+
+    @cached_property
+    def _cells(self) -> FloatArray:
+        """The cell of each of x's levels, fractional between two cells' centres."""
+        if self.x.unordered:
+            return self.copula.cell(0, self.x.mid_ranks).astype(np.float64)
+        edges = self.copula.edges[0]
+        return np.interp(self.x.mid_ranks, (edges[1:] + edges[:-1]) / 2, self.copula.cells[0])
+
     def _index(self, x: Any) -> pd.Index:
-        values = as_column([x] if np.ndim(x) == 0 else x, "x")
-        return pd.Index(values, name=self.x.label, tupleize_cols=False)
+        return pd.Index(as_values(x, "x"), name=self.x.label, tupleize_cols=False)
 
     def _at(self, rows: FloatArray, x: Any, default: FloatArray) -> FloatArray:
-        """Carry a row for each of x's cells to any values, linearly between the cells' centres."""
-        u, edges = mid_ranks(self.x.counts), self.copula.edges[0]
-        cells = np.interp(u, (edges[1:] + edges[:-1]) / 2, self.copula.cells[0])
-        if self.x.unordered:
-            cells = self.copula.cell(0, u).astype(np.float64)
-        return blend(rows, blend(cells, self.x.places(x), np.nan), default)
+        """Carry a row for each of x's cells to any values."""
+        return blend(rows, blend(self._cells, self.x.places(x), np.nan), default)
 
 
 def conditional(x: Any, y: Any, *, nan_policy: NanPolicy = "raise") -> Conditional:

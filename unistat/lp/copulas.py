@@ -1,6 +1,7 @@
 """The copula density as a proper density on the unit square."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from unistat.core.checks import as_points, as_probabilities
 from unistat.core.density import Density, digest
-from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.ranks import level_at, level_edges
 from unistat.core.types import FloatArray, IntArray, NanPolicy, Seed
 from unistat.lp.cells import Cells, Fit
 from unistat.lp.maxent import MAX_GROUPS, MAX_ORDER, best_fit
@@ -30,6 +31,9 @@ class Copula(Density):
     """For each axis, each stretch's row or column of `heights`."""
     sample_digest: int
     fixed_order: int | None = None
+    names: tuple[tuple[str, ...], ...] = ((), ())
+    """For each axis, its stretches' categories, if each stretch is one."""
+    _any_names = True  # the points are ranks, whatever their columns are called
 
     @classmethod
     def of(cls, x: Variable, y: Variable, fit: Fit, fixed_order: int | None = None) -> Self:
@@ -37,8 +41,9 @@ class Copula(Density):
         down, across = _stretches(x, fit.left), _stretches(y, fit.right)
         edges, cells = (down[0], across[0]), (down[1], across[1])
         heights = fit.mass / np.outer(fit.left.mass, fit.right.mass)
-        ranks = np.concatenate([mid_ranks(one.counts)[one.codes] for one in (x, y)])
-        return cls((x.label, y.label), fit.order, heights, edges, cells, digest(ranks), fixed_order)
+        ranks = np.concatenate([one.mid_ranks[one.codes] for one in (x, y)])
+        labels, names = (x.label, y.label), (_names(x, edges[0]), _names(y, edges[1]))
+        return cls(labels, fit.order, heights, edges, cells, digest(ranks), fixed_order, names)
 
     def __call__(self, u: ArrayLike, v: ArrayLike) -> FloatArray:
         """cop(u, v), broadcast. For fixed u it is y's conditional comparison density (7.4)."""
@@ -50,7 +55,7 @@ class Copula(Density):
 
     def cell(self, axis: int, u: FloatArray) -> IntArray:
         """The row (axis 0) or column (axis 1) of `heights` that holds each u."""
-        return self.cells[axis][level_at(self.edges[axis], u)]
+        return self.cells[axis].take(level_at(self.edges[axis], u))
 
     def refit(self, sample: ArrayLike, rng: Seed = None) -> "Copula":
         """The copula of another sample of shape (n, 2)."""
@@ -69,23 +74,45 @@ class Copula(Density):
         return f"Copula({self.labels[0]!r}, {self.labels[1]!r}, order={self.order})"
 
     def _logpdf(self, x: FloatArray) -> FloatArray:
-        values = np.log(self.heights[self.cell(0, x[:, 0]), self.cell(1, x[:, 1])])
-        return np.where(((x >= 0) & (x <= 1)).all(axis=1), values, -np.inf)
+        values = self._logs.take(
+            self.cell(0, x[:, 0]) * self.heights.shape[1] + self.cell(1, x[:, 1])
+        )
+        if len(x) and (x.min() < 0 or x.max() > 1):
+            values[((x < 0) | (x > 1)).any(axis=1)] = -np.inf
+        return values
 
     def _sample(self, n: int, rng: np.random.Generator) -> FloatArray:
-        widths = [np.diff(edges) for edges in self.edges]
-        masses = [np.bincount(*pair) for pair in zip(self.cells, widths, strict=True)]
-        mass = (self.heights * np.outer(*masses)).ravel()
-        drawn = divmod(rng.choice(len(mass), n, p=mass / mass.sum()), len(masses[1]))
-        points = np.empty((n, 2))
-        for axis, cell in enumerate(drawn):
-            # A cell of rare categories is several stretches, so draw with those side by side.
-            order = np.argsort(self.cells[axis], kind="stable")
-            packed = level_edges(widths[axis][order])
-            w = level_edges(masses[axis])[cell] + rng.random(n) * masses[axis][cell]
-            place = level_at(packed, w)
-            points[:, axis] = self.edges[axis][order[place]] + w - packed[place]
-        return points.clip(0, 1)
+        drawn = level_at(self._totals, 1 - rng.random(n))
+        points = rng.random((n, 2))
+        for axis, cell in enumerate(divmod(drawn, self.heights.shape[1])):
+            edges, cells = self.edges[axis], self.cells[axis]
+            widths = np.diff(edges)
+            if len(cells) > self.heights.shape[axis]:
+                # A cell of rare categories is several stretches, so first draw among those.
+                order, ends = (
+                    np.argsort(cells, kind="stable"),
+                    level_edges(np.bincount(cells, widths)),
+                )
+                w = ends[cell] + (1 - rng.random(n)) * np.diff(ends)[cell]
+                cell = order[level_at(level_edges(widths[order]), w)]
+            else:
+                cell = np.argsort(cells)[cell]
+            points[:, axis] = edges[cell] + points[:, axis] * widths[cell]
+        return points.clip(0, 1, out=points)
+
+    @cached_property
+    def _logs(self) -> FloatArray:
+        return np.log(self.heights)
+
+    @cached_property
+    def _totals(self) -> FloatArray:
+        """The mass of the cells so far, row by row."""
+        masses = map(np.bincount, self.cells, map(np.diff, self.edges))
+        return level_edges((self.heights * np.outer(*masses)).ravel())
+
+
+def _names(x: Variable, edges: FloatArray) -> tuple[str, ...]:
+    return x.names if len(edges) == len(x.edges) else ()
 
 
 def _stretches(x: Variable, cells: Cells) -> tuple[FloatArray, IntArray]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unistat.core.ranks import mid_ranks
 from unistat.core.types import NanPolicy
 from unistat.lp.comoment import cross_moments
 from unistat.lp.variables import score_index, variables
@@ -43,7 +42,7 @@ def correlations(
     """
     first, second = variables({"x": x, "y": y}, nan_policy)
     left, right = (
-        np.vstack([one.centred / one.sd, mid_ranks(one.counts) - 0.5, one.table(order)])
+        np.vstack([one.centred / one.sd, one.mid_ranks - 0.5, one.table(order)])
         for one in (first, second)
     )
     table = cross_moments(first, left, second, right)

@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from unistat.core.checks import as_choice, as_probabilities
-from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.ranks import level_at
 from unistat.core.types import FloatArray, NanPolicy
 from unistat.lp.comoment import Criterion, select, term_cost
 from unistat.lp.unit import nearest_density
-from unistat.lp.variables import Variable, blend, like, score_index, variables
+from unistat.lp.variables import Variable, blend, like, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class Regression:
 
     def at_quantile(self, u: ArrayLike) -> Any:
         """E[Y | X = Q(u)]."""
-        places = level_at(level_edges(self.x.counts), as_probabilities(u, "u"))
+        places = level_at(self.x.edges, as_probabilities(u, "u"))
         return self._restored(self.fitted[places])
 
     def plot(self, ax: Any = None) -> Any:
@@ -83,33 +83,33 @@ def regression(
     term_cost(criterion, first.n)
     mean, centred = float(second.counts / second.n @ second.numbers), second.centred
     if of == "mid-rank":
-        mean, centred = 0.5, mid_ranks(second.counts) - 0.5
+        mean, centred = 0.5, second.mid_ranks - 0.5
     scale = np.abs(centred).max()
     centred = (centred / scale)[second.codes]
     sums = np.bincount(first.codes, centred)
-    if first.kind in ("nominal", "ordinal") or len(first.levels) == 2:
+    if first.grouped or len(first.levels) == 2:
         fitted = sums / first.counts
-        coefficients = pd.Series(fitted, index=first.levels.rename(first.label))
+        coefficients, index = fitted, first.levels.rename(first.label)
     else:
         table = first.table(order)[: max((first.n - 1) // 3, 1) if criterion else None]
         terms = table @ sums / first.n
         residual = (centred @ centred - first.n * terms @ terms) / max(first.n - 1 - len(terms), 1)
         kept = select(terms / np.sqrt(max(residual, 1e-20)), first.n, criterion)
         fitted = terms[kept] @ table[kept]
-        coefficients = pd.Series(terms, index=score_index(len(terms), first.label))[kept]
+        coefficients, index = terms[kept], pd.Index(np.flatnonzero(kept) + 1, name=first.label)
     r_squared = float(first.counts @ fitted**2 / (centred @ centred))
     low, high = centred.min(), centred.max()
     if fitted.min() < low - 1e-12 or fitted.max() > high + 1e-12:
         fitted = low * (
             1 - nearest_density(1 - fitted / low, first.counts / first.n, 1 - high / low)
         )
-    ends = (mid_ranks(second.counts) if of == "mid-rank" else second.numbers)[[0, -1]]
+    ends = (second.mid_ranks if of == "mid-rank" else second.numbers)[[0, -1]]
     return Regression(
         first,
         second,
         of,
         mean,
-        scale * coefficients,
+        pd.Series(scale * coefficients, index),
         (mean + scale * fitted).clip(*ends),
         r_squared,
     )

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from unistat.core.checks import as_choice, as_count, as_probabilities, complete_rows, label
 from unistat.core.density import Density
-from unistat.core.ranks import level_at, level_edges, mid_ranks
+from unistat.core.ranks import along_levels, level_at, level_edges, mid_ranks
 from unistat.core.scores import polynomial_table
 from unistat.core.types import FloatArray, NanPolicy
 from unistat.lp.cells import Cells
@@ -22,6 +22,7 @@ from unistat.lp.variables import variables
 
 Method: TypeAlias = Literal["logistic", "l2", "maxent", "kernel"]
 _CELLS = 256
+_BAND = pd.Index(["density", "lower", "upper"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,17 +54,14 @@ class SampleComparison(Density):
         """Pointwise limits for the density: Wilson's interval for p, with the variance of 7.8."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level}")
-        at = as_probabilities(u, "u").ravel()
-        p, cell = self.probability(at), self._cell(at)
-        spread = (
-            NormalDist().inv_cdf((1 + level) / 2) ** 2 * self.parameters[cell] / sum(self.sizes)
-        )
+        at, p = as_probabilities(u, "u").ravel(), self.chances
+        spread = NormalDist().inv_cdf((1 + level) / 2) ** 2 * self.parameters / sum(self.sizes)
         half = np.sqrt(spread * p * (1 - p) + spread**2 / 4)
         lower, upper = ((p + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
-        chances = pd.DataFrame(
-            {"density": p, "lower": lower, "upper": upper}, pd.Index(at, name="u")
-        )
-        return self._height(chances.clip(0, 1))
+        with np.errstate(divide="ignore"):  # a relative density has no upper limit where p may be 1
+            heights = self._height(np.column_stack([p, lower, upper]).clip(0, 1))
+        rows = heights.take(level_at(self._edges, at), axis=0)
+        return pd.DataFrame(rows, pd.Index(at, name="u"), _BAND.copy(), copy=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the density with its 95% band."""
@@ -97,7 +95,7 @@ class SampleComparison(Density):
         return np.interp(x, self._edges, level_edges(self.mass * self.chances))
 
     def _icdf(self, p: FloatArray) -> FloatArray:
-        return np.interp(p, level_edges(self.mass * self.chances), self._edges)
+        return along_levels(level_edges(self.mass * self.chances), self._edges, p)
 
 
 def sample_comparison(

@@ -1,8 +1,7 @@
 """Screening a table for dependent pairs of columns."""
 
-import os
-from collections.abc import Hashable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Hashable
+from contextlib import nullcontext
 from html import escape
 from typing import Any
 
@@ -10,18 +9,15 @@ import numpy as np
 import pandas as pd
 
 from unistat.core.checks import require_paired
-from unistat.core.types import BoolArray, FloatArray, IntArray
-from unistat.core.workers import count_workers, progress_bar, thread_map
-from unistat.lp.blocks import measure_all
+from unistat.core.types import FloatArray
+from unistat.core.workers import blas_threads, count_workers, progress_bar, thread_map
+from unistat.lp.batches import all_pairs, one_by_one
 from unistat.lp.encoding import Column, as_column, encode, rank_floats
-from unistat.lp.pairwise import LPINFOR, MIN_ROWS, PVALUE, STATISTIC, Coded, N
+from unistat.lp.pairwise import LPINFOR, PVALUE, Coded, N
 
 MAX_PAIRS = 100_000_000
-_TASK_CELLS = 5_000_000
-_PERMUTED_PER_TASK = 32
-_LIMITED_CELLS = 50_000  # setting a limit takes milliseconds, which is longer than a small table
 _THREADED_ROWS = 2000
-_FEWEST_TOGETHER = 4
+_LIMITED_CELLS = 50_000  # finding the libraries takes longer than a smaller table does
 _TOO_FEW = {0: "empty", 1: "constant"}
 
 
@@ -100,12 +96,13 @@ def screen(
     if target is not None and reasons[-1]:
         raise ValueError(f"the target {names[-1]!r} cannot be screened: it is {reasons[-1]}")
     if target is None:
-        total, batches = len(usable) * (len(usable) - 1) // 2, _all_pairs(coded, usable, threads)
+        total, batches = len(usable) * (len(usable) - 1) // 2, all_pairs(coded, usable, threads)
     else:
         pairs = np.column_stack([usable[:-1], np.full(len(usable) - 1, usable[-1])])
-        total, batches = len(pairs), _one_by_one(coded, pairs, threads)
+        total, batches = len(pairs), one_by_one(coded, pairs, threads)
     pairs, out, done = np.empty((total, 2), dtype=np.int32), np.empty((total, 4)), 0
-    with progress_bar(total, "pairs", show=progress) as bar, _blas_threads(threads, table.size):
+    limit = blas_threads(threads) if coded.codes.size >= _LIMITED_CELLS else nullcontext()
+    with limit, progress_bar(total, "pairs", show=progress) as bar:
         for some, results in batches:
             pairs[done : done + len(some)], out[done : done + len(some)] = some, results
             done += len(some)
@@ -177,52 +174,6 @@ def _encode_all(columns: list[Any], names: list[Hashable], workers: int) -> tupl
     return coded, list(thread_map(store, range(count), workers if rows > _THREADED_ROWS else 1))
 
 
-def _blas_threads(workers: int, cells: int) -> AbstractContextManager[Any]:
-    """Hold matrix products to `workers` threads, if that is fewer than they would take."""
-    if workers >= (os.cpu_count() or 1) or cells < _LIMITED_CELLS:
-        return nullcontext()
-    from threadpoolctl import ThreadpoolController
-
-    blas = ThreadpoolController().select(user_api="blas")
-    return blas.limit(limits=min([workers, *(library["num_threads"] for library in blas.info())]))
-
-
-def _all_pairs(
-    coded: Coded, usable: IntArray, workers: int
-) -> Iterator[tuple[IntArray, FloatArray]]:
-    together: BoolArray = ~coded.nominal[usable] & (coded.codes.min(axis=1, initial=0)[usable] >= 0)
-    together &= coded.codes.shape[1] >= MIN_ROWS and together.sum() >= _FEWEST_TOGETHER
-    for pairs, out in measure_all(coded, usable[together], workers):
-        yield from _permuted(coded, pairs, out, workers)
-    apart = np.argwhere(~(together[:, None] & together) & (usable[:, None] < usable))
-    yield from _one_by_one(coded, np.ascontiguousarray(usable[apart]), workers)
-
-
-def _one_by_one(
-    coded: Coded, pairs: IntArray, workers: int
-) -> Iterator[tuple[IntArray, FloatArray]]:
-    size = max(1, min(_TASK_CELLS // (coded.codes.shape[1] + 2000), -(-len(pairs) // workers)))
-    tasks = (pairs[start : start + size] for start in range(0, len(pairs), size))
-    yield from thread_map(lambda some: (some, coded.measure(some)), tasks, workers)
-
-
-def _permuted(
-    coded: Coded, pairs: IntArray, out: FloatArray, workers: int
-) -> Iterator[tuple[IntArray, FloatArray]]:
-    """Results that are ready, and then those that wait for permutations."""
-
-    def finish(rows: IntArray) -> tuple[IntArray, FloatArray]:
-        some, results = pairs[rows], out[rows]
-        coded.permute(some, results)
-        return some, results
-
-    waiting = np.isnan(out[:, PVALUE]) & ~np.isnan(out[:, STATISTIC])
-    yield (pairs[~waiting], out[~waiting]) if waiting.any() else (pairs, out)
-    rows = np.flatnonzero(waiting)
-    tasks = np.split(rows, range(_PERMUTED_PER_TASK, len(rows), _PERMUTED_PER_TASK))
-    yield from thread_map(finish, tasks, workers)
-
-
 def false_discovery_rates(pvalues: FloatArray) -> FloatArray:
     """Benjamini and Hochberg's q-values. NaNs stay, and do not count as tests.
 
@@ -242,8 +193,8 @@ def _ranked(names: pd.Index, pairs: np.ndarray, out: FloatArray) -> Screen:
         order = np.lexsort((pairs[:, 1], pairs[:, 0], -out[:, LPINFOR]))
     pvalues = out[order, PVALUE]
     columns = {
-        "x": names.array.take(pairs[order, 0]),
-        "y": names.array.take(pairs[order, 1]),
+        "x": names.take(pairs[order, 0]),
+        "y": names.take(pairs[order, 1]),
         "n": out[order, N].astype(np.int64),
         "lpinfor": out[order, LPINFOR],
         "pvalue": pvalues,

@@ -1,6 +1,7 @@
 """The L2 series for the copula density, and the conditional moments it gives (4.2 and 10)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class CopulaSeries:
     y: Variable
     selection: Selection
 
-    @property
+    @cached_property
     def coefficients(self) -> FloatArray:
         """The selected comoments, with zeros for the others."""
         return np.where(self.selection.kept, self.selection.comoments, 0.0)
@@ -29,7 +30,7 @@ class CopulaSeries:
     def __call__(self, u: ArrayLike, v: ArrayLike) -> FloatArray:
         """cop(u, v), broadcast. For fixed u it is y's conditional comparison density (7.4)."""
         right = self.y.unit_scores(v, order=self._order(1))
-        return 1 + (self.conditional_moments(u) * right).sum(axis=-1)
+        return 1 + np.einsum("...k,...k", self.conditional_moments(u), right)
 
     def conditional_moments(self, u: ArrayLike) -> FloatArray:
         """LP(k; Y | X = Q(u)) for k = 1, 2, ..., along a new last axis (10.2)."""
@@ -37,7 +38,8 @@ class CopulaSeries:
 
     def conditional_lpinfor(self, u: ArrayLike) -> FloatArray:
         """LPINFOR(Y | X = Q(u)), whose integral over u is LPINFOR (10.3 and 10.4)."""
-        return (self.conditional_moments(u) ** 2).sum(axis=-1)
+        moments = self.conditional_moments(u)
+        return np.einsum("...k,...k", moments, moments)
 
     def maxent(self) -> Copula:
         """The MaxEnt copula density that has the selected comoments and uniform margins (4.4)."""
@@ -54,11 +56,21 @@ class CopulaSeries:
         """The variables' names."""
         return self.x.label, self.y.label
 
+    @property
+    def edges(self) -> tuple[FloatArray, FloatArray]:
+        """For each axis, the ends of its levels' stretches of (0, 1)."""
+        return self.x.edges, self.y.edges
+
+    @property
+    def names(self) -> tuple[tuple[str, ...], ...]:
+        """For each axis, its categories, if it has any."""
+        return self.x.names, self.y.names
+
     def __repr__(self) -> str:
         return f"CopulaSeries({self.x.label!r}, {self.y.label!r}; {self.selection})"
 
     def _order(self, side: int) -> int:
-        return 1 if (self.x, self.y)[side].unordered else self.selection.comoments.shape[side]
+        return 1 if (self.x, self.y)[side].unordered else self.coefficients.shape[side]
 
 
 def copula_series(

@@ -62,7 +62,7 @@ def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
     else:
         sample = variable(x, nan_policy=nan_policy)
         cuts = np.linspace(0, np.pi, int(_CELLS_PER_ROOT * np.sqrt(sample.n)))
-        u, mass, most = mid_ranks(sample.counts), sample.counts / sample.n, len(sample.counts)
+        u, mass, most = sample.mid_ranks, sample.counts / sample.n, len(sample.counts)
         ends = np.searchsorted(u, (1 - np.cos(cuts)) / 2)
         u, mass, values = _condense(u, mass, sample.centred / sample.sd, ends)
     order = _count_terms(u - 0.5, np.sqrt(mass), np.sqrt(mass) * values, most)
@@ -141,7 +141,7 @@ def _quantile_function(x: Any) -> Any:
 
 def _moment(law: Any, *names: str) -> float | None:
     """The mean or the variance, if the distribution states it under one of these names."""
-    value = next((getattr(law, name)() for name in names if hasattr(law, name)), None)
+    value: Any = next((getattr(law, name)() for name in names if hasattr(law, name)), None)
     if np.ndim(value):
         raise ValueError("x must be one distribution, but its parameters are arrays")
     if value is not None and not np.isfinite(value):

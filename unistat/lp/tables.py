@@ -25,6 +25,17 @@ class Contingency:
         return float(self.counts.to_numpy().sum())
 
     @property
+    def probabilities(self) -> pd.DataFrame:
+        """Each cell's probability, with the margins in a last row and column named "all"."""
+        cells = self.counts.to_numpy() / self.n
+        rows, columns = self._margins()
+        index, header = (
+            pd.Index([*axis, "all"], name=axis.name, tupleize_cols=False)
+            for axis in self.counts.axes
+        )
+        return pd.DataFrame(np.block([[cells, rows[:, None]], [columns, 1]]), index, header)
+
+    @property
     def dep(self) -> pd.DataFrame:
         """Each cell's probability over the product of its margins (2.2)."""
         return self.counts / self.n / np.outer(*self._margins())

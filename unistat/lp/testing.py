@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unistat.core.types import NanPolicy
+from unistat.core.types import FloatArray, NanPolicy
 from unistat.lp.pairwise import LPINFOR, MIN_ROWS, PVALUE, STATISTIC, Coded
 from unistat.lp.variables import Variable, variables
-from unistat.lp.words import findings, readable_comoments
+from unistat.lp.words import Finding, findings, readable_comoments
 
 _LEVEL = 0.05
 
@@ -31,11 +31,11 @@ class Independence:
         """The number of rows used."""
         return self.x.n
 
-    @cached_property
+    @property
     def comoments(self) -> pd.DataFrame:
         """The comoments tested. Unordered categories appear by name: the 30 that tell most, each
         with the correlation of being in it (10.5)."""
-        return readable_comoments(self.x, self.y)
+        return self._readable[0]
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -43,21 +43,19 @@ class Independence:
 
         It is empty unless the p-value is at most 0.05.
         """
-        found = findings(self.x, self.y, self.comoments)
-        return found if self.pvalue <= _LEVEL else found.iloc[:0]
+        return pd.DataFrame(self._found, columns=Finding._fields)
 
     @property
     def summary(self) -> str:
         """The result in words."""
         pvalue = f"p = {self.pvalue:.2g}" if self.pvalue > 1e-15 else "p < 1e-15"
         names, size = f"{self.x.label} and {self.y.label}", f"({pvalue}, n = {self.n})"
-        if self.findings.empty:
+        if not self._found:
             return f"No evidence that {names} depend on each other {size}."
-        lines = [
-            f"- {found.pattern}: {found.meaning} ({found.comoment:+.2f})"
-            for found in self.findings.drop_duplicates("meaning").head(3).itertuples()
-        ]
-        return "\n".join([f"{names} depend on each other {size}.", *lines])
+        lines: dict[str, str] = {}
+        for _, _, value, pattern, meaning in self._found:
+            lines.setdefault(meaning, f"- {pattern}: {meaning} ({value:+.2f})")
+        return "\n".join([f"{names} depend on each other {size}.", *list(lines.values())[:3]])
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the comoments, with those that carry the dependence outlined."""
@@ -67,6 +65,14 @@ class Independence:
 
     def __repr__(self) -> str:
         return self.summary
+
+    @cached_property
+    def _readable(self) -> tuple[pd.DataFrame, FloatArray]:
+        return readable_comoments(self.x, self.y)
+
+    @cached_property
+    def _found(self) -> list[Finding]:
+        return findings(self.x, self.y, *self._readable) if self.pvalue <= _LEVEL else []
 
 
 def independence(x: Any, y: Any, *, nan_policy: NanPolicy = "raise") -> Independence:

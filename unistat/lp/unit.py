@@ -10,10 +10,15 @@ from unistat.core.types import FloatArray
 def nearest_density(values: FloatArray, mass: FloatArray, cap: float = np.inf) -> FloatArray:
     """The density on cells nearest in L2 to these values: shift them, and clip to [0, cap]."""
     low, high = values.min() - 1, values.max()
-    for _ in range(60):
-        shift = (low + high) / 2
+    shift = values @ mass - 1
+    for _ in range(100):  # Newton's steps on a broken line, or bisection where they stray
         density = np.clip(values - shift, 0, cap)
-        low, high = (shift, high) if density @ mass > 1 else (low, shift)
+        excess = density @ mass - 1
+        if abs(excess) < 1e-14:
+            break
+        low, high = (shift, high) if excess > 0 else (low, shift)
+        shift += excess / max(float(mass @ ((density > 0) & (density < cap))), 1e-30)
+        shift = shift if low < shift < high else (low + high) / 2
     return density / (density @ mass)
 
 
@@ -52,13 +57,15 @@ def logistic_fit(scores: FloatArray, hits: FloatArray, mass: FloatArray, n: int)
 def kernel_smooth(hits: FloatArray, mass: FloatArray, n: int) -> tuple[FloatArray, FloatArray]:
     """Each cell's chance of a hit by a reflected Gaussian kernel, and n times the sum of the
     rows' squared weights. The bandwidth has the least leave-one-out squared error."""
-    u = mid_ranks(mass)
-    gaps = np.array([u[:, None] - image for image in (u, -u, 2 - u)]) ** 2
-    fits = []
-    for width in np.geomspace(0.15 * n**-0.2, 0.5, 12):
-        weights = np.exp(np.maximum(-gaps / (2 * width**2), -500)).sum(axis=0)
-        weights /= (weights @ mass)[:, None]
-        chances, own = weights @ hits, np.diag(weights) / n
-        errors = hits * (1 - chances) ** 2 + (mass - hits) * chances**2
-        fits.append((errors @ np.maximum(1 - own, 1e-9) ** -2, chances, weights**2 @ mass))
-    return min(fits, key=lambda fit: fit[0])[1:]
+    widths = np.geomspace(0.15 * n**-0.2, 0.5, 12)
+    # The reflected kernel is a series in cosines, whose terms fall below 1e-15 by this frequency.
+    frequencies = np.pi * np.arange(int(2.7 / widths[0]) + 2)
+    waves = np.cos(np.outer(frequencies, mid_ranks(mass)))
+    damping = np.exp(-np.minimum(np.outer(widths, frequencies) ** 2 / 2, 100))
+    damping[:, 0] = 0.5
+    totals = damping * (waves @ mass) @ waves
+    chances, own = damping * (waves @ hits) @ waves / totals, damping @ waves**2 / (n * totals)
+    errors = hits * (1 - chances) ** 2 + (mass - hits) * chances**2
+    best = (errors / np.maximum(1 - own, 1e-9) ** 2).sum(axis=1).argmin()
+    weights = waves.T * damping[best] @ waves
+    return chances[best].clip(0, 1), weights**2 @ mass / totals[best] ** 2

@@ -14,7 +14,7 @@ import pandas as pd
 from unistat.core.checks import as_count, as_probabilities, complete_rows, require_paired
 from unistat.core.ranks import level_at, level_edges, mid_ranks
 from unistat.core.scores import contrast_table, score_table
-from unistat.lp.encoding import Column, as_numbers, encode, from_numbers
+from unistat.lp.encoding import Column, as_column, as_numbers, encode, from_numbers
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_CONTRASTS = 2000
 MAX_ORDER = 500
+_SORTED_QUERIES = 1000
+"""This many values are found sooner if they are sorted first."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,26 @@ class Variable(Column):
         if len(self.levels) == self.n:
             return np.ones(self.n)
         return np.bincount(self.codes).astype(np.float64)
+
+    @cached_property
+    def edges(self) -> FloatArray:
+        """The ends of the stretches of (0, 1) on which the quantile function takes each level."""
+        return level_edges(self.counts)
+
+    @cached_property
+    def mid_ranks(self) -> FloatArray:
+        """The mid-distribution at each level."""
+        return mid_ranks(self.counts)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The levels as text, if they are labels, grades or booleans."""
+        return tuple(map(str, self.levels)) if self.grouped else ()
+
+    @property
+    def grouped(self) -> bool:
+        """Whether the levels are labels, grades or booleans, and not measurements."""
+        return self.kind in ("nominal", "ordinal", "boolean")
 
     @property
     def unordered(self) -> bool:
@@ -75,14 +97,14 @@ class Variable(Column):
         r""":math:`F^{mid}(x) = F(x) - p(x)/2` at any values, by default the sample's own."""
         self.require_order()
         if x is None:
-            return mid_ranks(self.counts)[self.codes]
-        places, edges = self._known(x), level_edges(self.counts)
+            return self.mid_ranks[self.codes]
+        places, edges = self._known(x), self.edges
         low, high = np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
         return like(x, (edges[low + 1] + edges[high]) / 2)
 
     def quantile(self, u: ArrayLike) -> Any:
         """Q(u), the smallest level at which the distribution function reaches u."""
-        places = level_at(level_edges(self.counts), as_probabilities(u, "u"))
+        places = level_at(self.edges, as_probabilities(u, "u"))
         return self.levels.to_numpy()[places]
 
     def mid_quantile(self, u: ArrayLike) -> Any:
@@ -117,17 +139,18 @@ class Variable(Column):
         Between observed values they are interpolated, and beyond them constant. A new category
         scores 0, the mean; so does a missing value with `fill_missing`.
         """
-        table = self.table(order).T
         if x is None:
-            return table[self.codes]
-        return like(x, blend(table, self.places(x, allow_missing=fill_missing), 0.0))
+            return self.table(order).T[self.codes]
+        return like(x, blend(self._rows(order), self.places(x, allow_missing=fill_missing), 0.0))
 
     def unit_scores(self, u: ArrayLike, *, order: int = 4) -> FloatArray:
         """The scores S(u) = T(Q(u)) on the unit interval, along a new last axis."""
-        return self.table(order).T[level_at(level_edges(self.counts), as_probabilities(u, "u"))]
+        return self._rows(order).take(level_at(self.edges, as_probabilities(u, "u")), axis=0)
 
     def places(self, x: Any, *, allow_missing: bool = False) -> FloatArray:
         """Where values fall among the levels, fractional between two; NaN for a new category."""
+        if (floats := self._floats(x)) is not None:
+            return self._float_places(floats)
         new = self._read(x, allow_missing)
         if self.kind == "nominal" or not len(new.levels):
             found = self.levels.get_indexer(new.levels).astype(np.float64)
@@ -139,7 +162,7 @@ class Variable(Column):
                 )
             found[found < 0] = np.nan
         else:
-            found = np.interp(self._shifted(new), self._shifted(self), np.arange(len(self.levels)))
+            found = np.interp(self._shifted(new), self._shifted(self), self._steps)
             if new.kind == self.kind:  # two large integers or close instants can share a float
                 exact = self.levels.get_indexer(new.levels)
                 found = np.where(exact < 0, found, exact)
@@ -167,11 +190,45 @@ class Variable(Column):
                 "needs numbers, dates or an ordered Categorical"
             )
 
+    @cached_property
+    def _steps(self) -> FloatArray:
+        return np.arange(len(self.levels), dtype=np.float64)
+
+    @cached_property
+    def _origin(self) -> int:
+        """The first level if it is an integer too large for a float, and otherwise 0."""
+        first = self.levels[0]
+        large = self.kind == "numeric" and isinstance(first, Integral) and abs(int(first)) > 2**52
+        return int(first) if large else 0
+
+    def _rows(self, order: int) -> FloatArray:
+        """The scores, a row for each level. The last order asked for is kept for the next query."""
+        kept = vars(self).get("_kept")
+        if kept is None or kept[0] != as_order(order):
+            kept = vars(self)["_kept"] = order, np.ascontiguousarray(self.table(order).T)
+        return kept[1]
+
+    def _floats(self, x: Any) -> FloatArray | None:
+        """New values that need no encoding: complete floats, where floats hold the levels."""
+        if self.kind != "numeric" or self._origin:
+            return None
+        values = as_values(x, self.label)
+        if values.dtype != np.float64 or np.isnan(values).any():
+            return None
+        return np.asarray(values)
+
+    def _float_places(self, values: FloatArray) -> FloatArray:
+        if len(values) < _SORTED_QUERIES:
+            return np.interp(values, self.numbers, self._steps)
+        order, places = np.argsort(values), np.empty(len(values))
+        places[order] = np.interp(values[order], self.numbers, self._steps)
+        return places
+
     def _mid_quantile(self, u: FloatArray) -> FloatArray:
-        return np.interp(u, mid_ranks(self.counts), self.numbers)
+        return np.interp(u, self.mid_ranks, self.numbers)
 
     def _read(self, x: Any, allow_missing: bool) -> Column:
-        new = encode([x] if np.ndim(x) == 0 else x, self.label)
+        new = encode(as_values(x, self.label), self.label)
         if not allow_missing and (new.codes < 0).any():
             raise ValueError(f"the new values of {self.label} have missing cells (NaN)")
         return new
@@ -179,13 +236,8 @@ class Variable(Column):
     def _shifted(self, new: Column) -> FloatArray:
         """A column's levels as numbers on this variable's scale, from an origin that keeps large
         integers apart."""
-        origin = self.levels[0]
-        if (
-            self.kind == new.kind == "numeric"
-            and isinstance(origin, Integral)
-            and abs(int(origin)) > 2**52
-        ):
-            return np.array([level - int(origin) for level in new.levels.tolist()], dtype=float)
+        if self._origin and new.kind == "numeric":
+            return np.array([level - self._origin for level in new.levels.tolist()], dtype=float)
         if new is self:
             return self.numbers
         if self.categories is not None:
@@ -205,13 +257,16 @@ class Variable(Column):
 
     def _known(self, x: Any) -> FloatArray:
         """`places`, with -0.5 below the first level and d - 0.5 above the last."""
+        x = as_values(x, self.label)
         places = self.places(x)
         if np.isnan(places).any():
             raise ValueError(f"the new values hold a category that {self.label} lacks")
         if self.kind == "nominal":
             return places
-        new = self._read(x, allow_missing=False)
-        numbers, own = self._shifted(new)[new.codes], self._shifted(self)
+        numbers, own = self._floats(x), self._shifted(self)
+        if numbers is None:
+            new = self._read(x, allow_missing=False)
+            numbers = self._shifted(new)[new.codes]
         return places - 0.5 * (numbers < own[0]) + 0.5 * (numbers > own[-1])
 
 
@@ -225,17 +280,27 @@ def as_order(order: Any, most: int = MAX_ORDER) -> int:
 def blend(rows: FloatArray, places: FloatArray, default: Any) -> FloatArray:
     """Rows at fractional places, by linear interpolation; `default` where the place is NaN."""
     unknown = np.isnan(places)
-    places = np.where(unknown, 0, places)
+    if unknown.any():
+        values = blend(rows, np.where(unknown, 0, places), default)
+        values[unknown] = default
+        return values
     low = places.astype(np.int64)
     share = (places - low).reshape(-1, *[1] * (rows.ndim - 1))
-    values = (1 - share) * rows[low] + share * rows[np.minimum(low + 1, len(rows) - 1)]
-    values[unknown] = default
-    return values
+    return (1 - share) * rows.take(low, axis=0) + share * rows.take(low + 1, axis=0, mode="clip")
+
+
+def _is_single(x: Any) -> bool:
+    return not isinstance(x, list) and np.ndim(x) == 0
+
+
+def as_values(x: Any, name: str) -> Any:
+    """One value or several, as a column."""
+    return as_column([x] if _is_single(x) else x, name)
 
 
 def like(x: Any, values: FloatArray) -> FloatArray:
     """One result for a single value, and an array of results for several."""
-    return values[0] if np.ndim(x) == 0 else values
+    return values[0] if _is_single(x) else values
 
 
 def score_index(size: int, name: str) -> pd.Index:

@@ -1,7 +1,7 @@
 """What comoments mean, in words."""
 
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,16 @@ _IN_GROUP = {
 }
 
 
+class Finding(NamedTuple):
+    """A comoment that carries dependence: its scores or categories, its value and its meaning."""
+
+    x: Any
+    y: Any
+    comoment: float
+    pattern: str
+    meaning: str
+
+
 def _strengths(x: Variable, y: Variable) -> FloatArray:
     """For each of x's categories, about the largest size that `findings` could give it."""
 
@@ -51,8 +61,9 @@ def _strengths(x: Variable, y: Variable) -> FloatArray:
         return np.sqrt(broad / (one.counts * (one.n - one.counts)))
 
     if not y.unordered:
-        sums = np.array([np.bincount(x.codes, row[y.codes]) for row in y.table(ORDER)])
-        return scale(x) * (np.abs(sums).T * _breadth(y, y.table(ORDER))).max(axis=1)
+        table = y.table(ORDER)
+        sums = np.array([np.bincount(x.codes, row[y.codes]) for row in table])
+        return scale(x) * (np.abs(sums).T * _breadth(y, table)).max(axis=1)
     cells, counts = np.unique(x.codes * np.int64(len(y.levels)) + y.codes, return_counts=True)
     a, b = divmod(cells, len(y.levels))
     largest = np.zeros(len(x.levels))
@@ -71,15 +82,17 @@ def _scores(x: Variable, y: Variable) -> tuple[FloatArray, pd.Index]:
     return table, x.levels[shown].rename(x.label)
 
 
-def readable_comoments(x: Variable, y: Variable) -> pd.DataFrame:
-    """Comoments, with an indicator for each unordered category in place of contrasts."""
+def readable_comoments(x: Variable, y: Variable) -> tuple[pd.DataFrame, FloatArray]:
+    """Comoments, with an indicator for each unordered category in place of contrasts, and the
+    breadth of each."""
     (left, rows), (right, columns) = _scores(x, y), _scores(y, x)
-    return pd.DataFrame(cross_moments(x, left, y, right), index=rows, columns=columns)
+    table = pd.DataFrame(cross_moments(x, left, y, right), index=rows, columns=columns)
+    return table, np.outer(_breadth(x, left), _breadth(y, right))
 
 
 def _breadth(x: Variable, table: FloatArray) -> FloatArray:
     """1 for each score, or less for one that rests on fewer than √n rows, as in the test."""
-    support = x.n**2 / (table**4 @ x.counts)
+    support = x.n**2 / np.array([np.square(row * row) @ x.counts for row in table])
     breadth = np.minimum(support / np.sqrt(x.n), 1)
     return np.sqrt(breadth / breadth.max())
 
@@ -88,10 +101,11 @@ def _degrees(x: Variable, size: int) -> FloatArray:
     return np.ones(size) if x.unordered else np.arange(1.0, size + 1)
 
 
-def findings(x: Variable, y: Variable, comoments: pd.DataFrame) -> pd.DataFrame:
+def findings(
+    x: Variable, y: Variable, comoments: pd.DataFrame, breadths: FloatArray
+) -> list[Finding]:
     """The weightiest comoment, and the others that stand out from noise and are not dwarfed."""
     values = comoments.to_numpy()
-    breadths = np.outer(_breadth(x, _scores(x, y)[0]), _breadth(y, _scores(y, x)[0]))
     sizes = (np.abs(values) * breadths).round(10)
     looks = np.prod(
         [len(v.levels) if v.unordered else min(len(v.levels) - 1, ORDER) for v in (x, y)]
@@ -110,8 +124,8 @@ def findings(x: Variable, y: Variable, comoments: pd.DataFrame) -> pd.DataFrame:
             echo = values[0, 0] ** (j + 1)
             if value * echo > 0 and abs(value) < abs(echo) + noise:
                 meaning = _meaning(x, 1, y, 1, values[0, 0] < 0)
-        rows.append((row, column, value, *meaning))
-    return pd.DataFrame(rows, columns=["x", "y", "comoment", "pattern", "meaning"])
+        rows.append(Finding(row, column, value, *meaning))
+    return rows
 
 
 def _group(x: Variable, score: Any) -> str:

@@ -6,14 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unistat.core.ranks import level_edges, mid_ranks
-from unistat.plots.lp.scales import UNIT, drawable, level_numbers, name_axis
-from unistat.plots.style import COLORS, axes, plain
+from unistat.core.ranks import level_at
+from unistat.plots.lp.scales import (
+    UNIT,
+    drawable,
+    level_numbers,
+    name_axis,
+    short,
+    title,
+)
+from unistat.plots.style import COLORS, axes
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from unistat.lp import ComparisonDensity, SampleComparison, Variable
+
+_STEPS = 4000
+"""Steps narrower than one in this many are too narrow to see."""
 
 
 def quantile_function(x: Variable, ax: Any = None) -> Any:
@@ -21,9 +31,9 @@ def quantile_function(x: Variable, ax: Any = None) -> Any:
     ax = axes(ax)
     values = drawable(x, level_numbers(x))
     steps = np.concatenate([values[:1], values])
-    ax.step(level_edges(x.counts), steps, color=COLORS[0], label="quantile")
+    ax.step(x.edges, steps, color=COLORS[0], label="quantile")
     if not x.unordered:
-        ax.plot(mid_ranks(x.counts), values, color=COLORS[1], lw=1, label="mid-quantile")
+        ax.plot(x.mid_ranks, values, color=COLORS[1], lw=1, label="mid-quantile")
     ax.set(xlabel="u", xlim=(0, 1))
     name_axis(ax.yaxis, x)
     ax.legend()
@@ -38,7 +48,7 @@ def informative_quantile(x: Variable, ax: Any = None) -> Any:
     ax.plot(UNIT, x.informative_quantile(UNIT), color=COLORS[0], label="sample")
     ax.plot(UNIT, UNIT - 0.5, "--", color=COLORS[7], label="uniform")
     ax.plot(UNIT, ndtri(UNIT) / (4 * ndtri(0.75)), ":", color=COLORS[6], label="normal")
-    ax.set(xlabel="u", ylabel=f"QIQ of {plain(x.label)}", xlim=(0, 1))
+    ax.set(xlabel="u", ylabel=f"QIQ of {title(x.label)}", xlim=(0, 1))
     ax.legend()
     return ax
 
@@ -47,10 +57,11 @@ def score_functions(x: Variable, ax: Any = None, *, orders: tuple[int, ...] = (1
     """The score functions S(u), for those of the orders that the variable has."""
     ax = axes(ax)
     table = x.table(max(orders))
+    levels = np.unique(level_at(x.edges, np.linspace(0, 1, _STEPS)))
     for j in (j for j in orders if j <= len(table)):
-        color = COLORS[(j - 1) % len(COLORS)]
-        ax.stairs(table[j - 1], level_edges(x.counts), baseline=None, color=color, label=f"S{j}")
-    ax.set(xlabel=f"u, the quantile level of {plain(x.label)}", ylabel="score", xlim=(0, 1))
+        style = {"color": COLORS[(j - 1) % len(COLORS)], "label": f"S{j}", "lw": 1.2}
+        ax.step([0, *x.edges[levels + 1]], table[j - 1, [0, *levels]], **style)
+    ax.set(xlabel=f"u, the quantile level of {title(x.label)}", ylabel="score", xlim=(0, 1))
     ax.legend(ncols=4)
     return ax
 
@@ -62,7 +73,7 @@ def comparison(fit: ComparisonDensity, ax: Any = None) -> Any:
     ax.plot(UNIT, fit.series(UNIT), "--", color=COLORS[1], label="Neyman series")
     name = "MaxEnt" if fit.method == "maxent" else "nearest density"
     ax.plot(UNIT, fit.d(UNIT), color=COLORS[0], label=name)
-    ax.set(xlabel=f"u = G({plain(fit.labels[0])})", ylabel="comparison density d(u)", xlim=(0, 1))
+    ax.set(xlabel=f"u = G({title(fit.labels[0])})", ylabel="comparison density d(u)", xlim=(0, 1))
     ax.legend()
     return ax
 
@@ -74,7 +85,7 @@ def repaired_density(fit: ComparisonDensity, ax: Any = None) -> Any:
     x = np.linspace(low - 0.08 * (high - low), high + 0.08 * (high - low), 500)
     ax.plot(x, fit.start.pdf(x), ":", color=COLORS[6], label=f"start ({fit.family})")
     ax.plot(x, fit.pdf(x), color=COLORS[0], label="estimate")
-    ax.set(xlabel=plain(fit.labels[0]), ylabel="density")
+    ax.set(xlabel=title(fit.labels[0]), ylabel="density")
     ax.legend()
     return ax
 
@@ -86,7 +97,7 @@ def accept_reject(fit: ComparisonDensity, draws: pd.DataFrame, ax: Any = None) -
         chosen = draws[draws["accepted"] == accepted]
         ax.scatter(chosen["u"], chosen["height"], s=3, color=color, linewidths=0)
     ax.plot(UNIT, fit.d(UNIT), color=COLORS[1])
-    ax.set(xlabel=f"u = G({plain(fit.labels[0])})", ylabel="height; accepted under d(u)")
+    ax.set(xlabel=f"u = G({title(fit.labels[0])})", ylabel="height; accepted under d(u)")
     return ax
 
 
@@ -99,5 +110,5 @@ def sample_comparison(fit: SampleComparison, ax: Any = None) -> Any:
     ax.plot(UNIT, band["density"], color=COLORS[0])
     top = 1.05 * min(band["upper"].max(), 2.5 * band["density"].quantile(0.95))
     kind = "relative" if fit.relative else "comparison"
-    ax.set(xlabel=plain(fit.labels[0]), ylabel=f"{kind} density", xlim=(0, 1), ylim=(0, top))
+    ax.set(xlabel=short(fit.labels[0], 70), ylabel=f"{kind} density", xlim=(0, 1), ylim=(0, top))
     return ax

@@ -10,8 +10,8 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 
 from unistat.core.checks import as_count
-from unistat.plots.lp.scales import name_ticks, short
-from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL, axes, plain
+from unistat.plots.lp.scales import name_ticks, short, title
+from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL, axes
 
 if TYPE_CHECKING:
     from unistat.lp import Independence, Selection
@@ -45,7 +45,7 @@ def matrix(
             )
     for axis, names in ((ax.yaxis, table.index), (ax.xaxis, table.columns)):
         name_ticks(axis, np.arange(len(names), dtype=float), names)
-        axis.set_label_text(plain(names.name or ""))
+        axis.set_label_text(title(names.name or ""))
     return ax
 
 
@@ -122,6 +122,6 @@ def _bars(pairs: pd.DataFrame, ax: Any) -> Any:
     colors = np.where(pairs["qvalue"] <= _DISCOVERY, COLORS[0], COLORS[7])
     ax.barh(range(len(pairs)), pairs["lpinfor"], color=colors.tolist())
     ax.set_yticks(range(len(pairs)), [short(name) for name in pairs["x"]])
-    ax.set_xlabel(f"LPINFOR with {plain(pairs.attrs['target'])} (grey: q > 0.05)")
+    ax.set_xlabel(f"LPINFOR with {title(pairs.attrs['target'])} (grey: q > 0.05)")
     ax.set_ylim(len(pairs) - 0.5, -0.5)
     return ax

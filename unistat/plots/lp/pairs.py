@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unistat.core.checks import as_probabilities
-from unistat.core.ranks import mid_ranks
 from unistat.lp.conditionals import QUANTILES
 from unistat.lp.variables import Variable, variables
-from unistat.plots.lp.scales import UNIT, drawable, is_grouped, level_numbers, name_axis, short
-from unistat.plots.style import COLORS, axes, plain
+from unistat.plots.lp.scales import (
+    UNIT,
+    drawable,
+    level_numbers,
+    name_axis,
+    name_ranks,
+    short,
+    title,
+)
+from unistat.plots.style import COLORS, axes
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -34,15 +41,15 @@ def scatter(x: Any, y: Any, ax: Any = None, *, ranks: str = "", color: str = COL
     rows = rng.choice(pair[0].n, min(pair[0].n, _POINTS), replace=False)
     places = []
     for name, one in zip("xy", pair, strict=True):
-        numbers = (mid_ranks(one.counts) if name in ranks else level_numbers(one))[one.codes[rows]]
-        if is_grouped(one) and name not in ranks:
+        numbers = (one.mid_ranks if name in ranks else level_numbers(one))[one.codes[rows]]
+        if one.grouped and name not in ranks:
             numbers = numbers + rng.uniform(-0.25, 0.25, len(rows))
         places.append(numbers if name in ranks else drawable(one, numbers))
     crowded = len(rows) > 1000
     ax.scatter(*places, s=5 if crowded else 12, alpha=0.35 if crowded else 0.6, color=color, lw=0)
     for name, one, axis in zip("xy", pair, (ax.xaxis, ax.yaxis), strict=True):
         if name in ranks:
-            axis.set_label_text(f"mid-distribution of {plain(one.label)}")
+            axis.set_label_text(f"mid-distribution of {title(one.label)}")
         else:
             name_axis(axis, one)
     return ax
@@ -51,7 +58,7 @@ def scatter(x: Any, y: Any, ax: Any = None, *, ranks: str = "", color: str = COL
 def _curve(ax: Any, x: Variable, levels: Any, values: Any, **style: Any) -> None:
     """A line over ordered values, or a dash at each group."""
     places = drawable(x, level_numbers(x)[levels])
-    if is_grouped(x):
+    if x.grouped:
         style |= {"marker": "_", "ms": min(28, 250 / len(x.levels) + 3), "mew": 2, "ls": ""}
     ax.plot(places, values, **style)
 
@@ -74,7 +81,7 @@ def regression(fit: Regression, ax: Any = None) -> Any:
 
 def conditional(fit: Conditional, ax: Any = None) -> Any:
     """Class probabilities if y is categorical or binary, and otherwise conditional quantiles."""
-    classes = is_grouped(fit.y) or len(fit.y.levels) == 2
+    classes = fit.y.grouped or len(fit.y.levels) == 2
     return class_probabilities(fit, ax) if classes else conditional_quantiles(fit, ax)
 
 
@@ -103,15 +110,15 @@ def class_probabilities(fit: Conditional, ax: Any = None) -> Any:
         chances, names = np.vstack([chances, 1 - chances.sum(axis=0)]), [*names, "others"]
     places, bottom, parts = drawable(fit.x, level_numbers(fit.x)[levels]), 0 * chances[0], []
     for row, color in zip(chances, COLORS, strict=False):
-        if is_grouped(fit.x) and len(levels) <= _BARS:
+        if fit.x.grouped and len(levels) <= _BARS:
             parts.append(ax.bar(places, row, bottom=bottom, color=color, lw=0))
         else:
             parts.append(ax.fill_between(places, bottom, bottom + row, color=color, lw=0))
         bottom = bottom + row
-    ax.set(ylabel="probability", ylim=(0, 1), xmargin=0.01 * is_grouped(fit.x))
+    ax.set(ylabel="probability", ylim=(0, 1), xmargin=0.01 * fit.x.grouped)
     name_axis(ax.xaxis, fit.x)
-    title = short(fit.y.label)
-    ax.legend(parts[::-1], names[::-1], title=title, loc="upper left", bbox_to_anchor=(1, 1))
+    heading = short(fit.y.label)
+    ax.legend(parts[::-1], names[::-1], title=heading, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 
@@ -122,7 +129,7 @@ def conditional_moments(fit: Conditional, ax: Any = None) -> Any:
     moments = fit.moments(fit.x.levels[levels])
     for k, color in zip(moments, COLORS[:4], strict=False):
         _curve(ax, fit.x, levels, moments[k].to_numpy(), color=color, label=f"k = {k}")
-    ax.set_ylabel(f"LP(k) of {plain(fit.y.label)}")
+    ax.set_ylabel(f"LP(k) of {title(fit.y.label)}")
     name_axis(ax.xaxis, fit.x)
     ax.legend(ncols=2)
     return ax
@@ -133,6 +140,7 @@ def conditional_lpinfor(fit: Conditional, ax: Any = None) -> Any:
     ax = axes(ax)
     ax.plot(UNIT, fit.series.conditional_lpinfor(UNIT), color=COLORS[0], label="given u")
     ax.axhline(fit.series.selection.value, color=COLORS[1], ls="--", label="LPINFOR")
-    ax.set(xlabel=f"u ({plain(fit.x.label)})", ylabel="conditional LPINFOR", xlim=(0, 1), ylim=0)
+    ax.set(ylabel="conditional LPINFOR", xlim=(0, 1), ylim=0)
+    name_ranks(ax.xaxis, "u", fit.x.label, fit.x.edges, fit.x.names)
     ax.legend()
     return ax

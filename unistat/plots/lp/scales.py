@@ -1,5 +1,6 @@
 """Axes for variables of every kind."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,15 @@ _CHARACTERS = 28
 _DAY = 86_400
 
 
-def short(text: object) -> str:
-    """A label that fits beside a tick."""
+def short(text: object, most: int = _CHARACTERS) -> str:
+    """A label that fits beside a tick, or in `most` characters."""
     words = str(text)
-    return plain(words if len(words) <= _CHARACTERS else words[: _CHARACTERS - 1] + "…")
+    return plain(words if len(words) <= most else words[: most - 1] + "…")
 
 
-def is_grouped(x: Variable) -> bool:
-    """Whether the variable's levels are names, to be drawn side by side."""
-    return x.kind in ("nominal", "ordinal", "boolean")
+def title(text: object) -> str:
+    """A variable's name, cut to fit along an axis."""
+    return short(text, 40)
 
 
 def level_numbers(x: Variable) -> FloatArray:
@@ -42,8 +43,8 @@ def drawable(x: Variable, numbers: FloatArray) -> Any:
 def name_axis(axis: Any, x: Variable) -> None:
     """Label an axis with a variable's name, and its ticks with the levels' names."""
     unit = f" ({_time_unit(x)[1]})" if x.kind == "duration" else ""
-    axis.set_label_text(plain(x.label) + unit)
-    if is_grouped(x):
+    axis.set_label_text(title(x.label) + unit)
+    if x.grouped:
         name_ticks(axis, level_numbers(x), x.levels)
     elif x.kind == "date":
         from matplotlib.dates import ConciseDateFormatter
@@ -58,6 +59,17 @@ def name_ticks(axis: Any, places: FloatArray, names: pd.Index) -> None:
     crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
     style = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(places[::step], texts, fontsize=7 if len(texts) > 15 else None, **style)
+
+
+def name_ranks(axis: Any, symbol: str, label: str, edges: FloatArray, names: Sequence[str]) -> None:
+    """Label an axis of ranks, and name each category's stretch of it that is wide enough."""
+    axis.set_label_text(f"{symbol} ({title(label)})")
+    wide = np.flatnonzero(np.diff(edges) >= 0.03)
+    if names and len(wide):
+        name_ticks(axis, (edges[1:] + edges[:-1])[wide] / 2, pd.Index(names)[wide])
+        axis.set_ticks(edges[np.union1d(wide, wide + 1)], minor=True)
+        axis.set_tick_params(which="major", length=0)
+        axis.set_tick_params(which="minor", length=5)
 
 
 def _time_unit(x: Variable) -> tuple[int, str]:

@@ -8,8 +8,8 @@ import matplotlib
 import numpy as np
 from matplotlib.colors import PowerNorm
 
-from unistat.plots.lp.scales import UNIT
-from unistat.plots.style import COLORS, SEQUENTIAL, axes, plain
+from unistat.plots.lp.scales import UNIT, name_ranks, short
+from unistat.plots.style import COLORS, SEQUENTIAL, axes
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -20,7 +20,8 @@ SLICES = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 
 def _name_axes(ax: Any, fit: Copula | CopulaSeries) -> None:
-    ax.set(xlabel=f"u ({plain(fit.labels[0])})", ylabel=f"v ({plain(fit.labels[1])})")
+    for side, (axis, symbol) in enumerate(((ax.xaxis, "u"), (ax.yaxis, "v"))):
+        name_ranks(axis, symbol, fit.labels[side], fit.edges[side], fit.names[side])
 
 
 def copula(fit: Copula | CopulaSeries, ax: Any = None) -> Any:
@@ -62,6 +63,7 @@ def copula_slices(
     ax.axhline(1, color=COLORS[7], lw=0.8)
     for index, u in enumerate(at):
         ax.plot(UNIT, fit(u, UNIT), color=COLORS[index % len(COLORS)], label=f"u = {u:g}")
-    ax.set(xlabel=f"v ({plain(fit.labels[1])})", ylabel="cop(u, v)", xlim=(0, 1))
-    ax.legend(title=plain(fit.labels[0]), ncols=2)
+    ax.set(ylabel="cop(u, v)", xlim=(0, 1))
+    name_ranks(ax.xaxis, "v", fit.labels[1], fit.edges[1], fit.names[1])
+    ax.legend(title=short(fit.labels[0]), loc="upper left", bbox_to_anchor=(1, 1))
     return ax
