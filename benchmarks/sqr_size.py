@@ -26,13 +26,17 @@ def given(model: Any, n: int, record: Callable[[Any], Any] = np.asarray) -> Case
 def fitted(truth: Any, n: int, fit: Callable[[Any], Any], decimals: int = 15) -> Case:
     def case(rng: np.random.Generator) -> Any:
         x = truth.rvs(n, random_state=rng).round(decimals)
-        return us.sqr.goodness_of_fit(x, fit(x), resamples=99)
+        return us.sqr.goodness_of_fit(x, fit(x), resamples=39 if fit is us.density.fit else 99)
 
     return case
 
 
 def pair(model: Any, n: int, m: int) -> Case:
     return lambda rng: us.sqr.two_sample(*np.split(model.rvs(n + m, random_state=rng), [n]))
+
+
+def histogram(x: np.ndarray) -> Any:
+    return stats.rv_histogram(np.histogram(x, 12), density=False)
 
 
 def two_digits(x: np.ndarray) -> np.ndarray:
@@ -89,6 +93,37 @@ CASES: dict[str, tuple[Case, int]] = {
     },
     "two Poisson(2) samples, 40 and 300": (pair(stats.poisson(2), 40, 300), 3000),
     "two Bernoulli samples, 200 and 300": (pair(stats.bernoulli(0.3), 200, 300), 3000),
+    **{
+        f"two normal samples, {n} and {m}": (pair(NORMAL, n, m), 10_000)
+        for n, m in ((20, 20), (23, 38), (65, 65), (25, 2500), (400, 470), (4000, 30_000))
+    },
+    "two samples of 150 whole numbers, 300 and 400": (pair(stats.randint(0, 150), 300, 400), 5000),
+    "two Poisson(2,000) samples, 1,000 each": (pair(stats.poisson(2000), 1000, 1000), 5000),
+    **{
+        f"rounded to 0.025, n = {n}": (given(NORMAL, n, lambda x: np.rint(40 * x) / 40), 5000)
+        for n in (60, 3000)
+    },
+    "fitted histogram, n = 200": (fitted(stats.uniform(), 200, histogram), 1000),
+    "fitted default density, normal, n = 500": (fitted(NORMAL, 500, us.density.fit), 400),
+    "fitted default density, lognormal, n = 300": (
+        fitted(stats.lognorm(0.8), 300, us.density.fit),
+        400,
+    ),
+    "fitted normal, to 0.1, n = 12": (fitted(NORMAL, 12, lambda x: stats.norm, 1), 1000),
+    "fitted normal, to 0.001, n = 200": (fitted(NORMAL, 200, lambda x: stats.norm, 3), 1000),
+    "fitted uniform, to 0.01, n = 200": (
+        fitted(stats.uniform(0.123, 1.4), 200, lambda x: stats.uniform, 2),
+        1000,
+    ),
+    "fitted exponential, to 0.1, n = 100": (
+        fitted(stats.expon(2.33, 3), 100, lambda x: stats.expon, 1),
+        1000,
+    ),
+    "fitted negative binomial, n = 200": (
+        fitted(stats.nbinom(3, 0.4), 200, lambda x: stats.nbinom),
+        500,
+    ),
+    "angles, n = 100": (given(stats.vonmises(1, loc=2), 100), 3000),
 }
 
 

@@ -56,7 +56,7 @@ def test_moments_of_a_normal_sample():
 
 def test_the_command_regenerates_the_shipped_tables(tmp_path):
     main(["--scale", "0.002", "--out", str(tmp_path)])
-    for name, keys in (("corrections", 3), ("band", 1), ("fit", 2)):
+    for name, keys in (("corrections", 3), ("band", 1), ("fit", 2), ("counts", 3)):
         new, shipped = (
             pd.read_csv(folder / f"{name}.csv", index_col=list(range(keys)))
             for folder in (tmp_path, corrections.FITTED_FILE.parent)
@@ -68,7 +68,7 @@ def test_the_command_regenerates_the_shipped_tables(tmp_path):
         else:
             # A table that is stale for even one statistic shows in that statistic's median.
             gaps = (new - shipped)["0.5"]
-            assert gaps.groupby(level=-1).mean().abs().max() < (0.1 if name == "fit" else 0.4)
+            assert gaps.groupby(level=-1).mean().abs().max() < (0.4 if name == "band" else 0.1)
 
 
 def test_rmslr_is_standard_in_a_partition_with_uneven_gaps():

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import unistat as us
-from unistat.sqr import bootstrap, families, recognition
+from unistat.sqr import bootstrap, families, grids, recognition
 
 NORMAL = stats.norm()
 fit_test = us.sqr.goodness_of_fit
@@ -285,15 +285,18 @@ def test_angles_may_be_given_on_any_turn(rng):
         assert "Fitted kappa and loc of" in fit_test(x, family, resamples=19).description
 
 
+@pytest.mark.parametrize("step", [0, 0.01])
 @pytest.mark.parametrize("family", [stats.norm, stats.expon, stats.laplace, stats.uniform])
-def test_a_batch_of_refits_equals_scipys_fits_one_by_one(rng, family):
-    samples = np.sort(rng.gamma(3, size=(5, 40)))
+def test_a_batch_of_refits_equals_scipys_fits_one_by_one(rng, family, step):
+    samples = np.sort(rng.gamma(3, size=(5, 40))).round(2 if step else 15)
     fit = families.starting_point(samples[0], family)
-    r, regular = bootstrap._quantiles(samples, fit)
+    r, regular = bootstrap._quantiles(samples, fit, grids.Grid(step))
     assert regular.any()
     for x, row in zip(samples[regular], r, strict=True):
         assert fit.refit(x).parameters == pytest.approx(family.fit(x))
-        assert row == pytest.approx(fit_test(x, family(*family.fit(x)), fitted=False).residuals.r)
+        assert row == pytest.approx(
+            fit_test(x, family(*family.fit(x)), fitted=False, step=step).residuals.r
+        )
 
 
 @pytest.mark.parametrize("truth", [stats.poisson(3), stats.geom(0.2), stats.binom(9, 0.3)])

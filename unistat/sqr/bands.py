@@ -1,7 +1,7 @@
 """Where a true model's residuals stay: ovals for each point, and a band for all at once."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +72,7 @@ def _lowest(ranks: FloatArray, total: float, limit: float) -> FloatArray:
     return out
 
 
+@lru_cache(maxsize=64, typed=True)
 def band_limit(n: int, level: float) -> float:
     """The value that a true model's largest surprise stays below with probability `level`."""
     n = as_count(n, "n")

@@ -1,63 +1,53 @@
 """The test of fit for a model that was fitted to the sample: draw, refit and compare."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
 from unistat.core.density import digest
-from unistat.core.types import FloatArray
+from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.core.workers import progress_bar
 from unistat.sqr import components, continuous
 from unistat.sqr.calibration import Verdict, by_resampling
-from unistat.sqr.cells import count_cells
+from unistat.sqr.cells import Cells, count_cells
+from unistat.sqr.cutting import distinct, lattice_cuts
+from unistat.sqr.dealing import deal
 from unistat.sqr.families import FamilyFit, quiet
 from unistat.sqr.fits import DensityFit, Fit
 from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
-from unistat.sqr.transform import Placed, place, runs
+from unistat.sqr.transform import Placed, place, runs, spread
 
 _RESAMPLES = 999
 _BATCH_VALUES = 1 << 15
-_BATCH_ROWS = 100
+_BATCH_ROWS = 200
+
+
+Attempts: TypeAlias = Callable[[int], Iterable[FloatArray | Exception]]
+"""Makes at most so many replicates, and gives each one's statistics or why it has none."""
 
 
 def bootstrap(
     x: FloatArray, placed: Placed, fit: Fit, grid: Grid, resamples: int | None
 ) -> Verdict:
     """Judge the sorted sample among samples from its fit, each against its own refit."""
-    model = fit.model()
-    observed = _statistics(x, placed, model, grid, placed.coarse)
+    rng, model = np.random.default_rng(digest(x)), fit.model()
+    on_lattice = placed.coarse and (grid or model.discrete) and not model.turn
+    if on_lattice and isinstance(fit, FamilyFit):
+        observed, attempts = _of_counts(x, placed, fit, grid, rng)
+    else:
+        observed, attempts = _of_samples(x, placed, fit, grid, rng)
     if placed.coarse and observed[components.AD] < 1e-5:
         # As many parameters as cells, as for a fitted coin: all that is left is rounding error.
         return Verdict(0.0, 1.0, np.ones(components.COUNT), 0)
-    rng = np.random.default_rng(digest(x))
-    exact = not (grid or placed.coarse or model.turn)
-
-    def attempts(count: int) -> Iterator[FloatArray | Exception]:
-        rows = min(count, _BATCH_ROWS, _BATCH_VALUES // len(x) + 1)
-        samples = np.sort(fit.draw(rows * len(x), rng).reshape(rows, -1))
-        if exact and isinstance(fit, FamilyFit):
-            r, regular = _quantiles(samples, fit)
-            yield from continuous.of_samples(r)
-            samples = samples[~regular]
-        for sample in samples:
-            if grid or (placed.coarse and not model.discrete):
-                sample = _recorded_like(x, grid, model.wrapped(sample))
-            try:
-                refitted = fit.refit(sample, rng).model()
-                sample = refitted.wrapped(sample)
-                again = place(sample, refitted, grid)
-            except (ValueError, RuntimeError) as error:
-                yield error
-            else:
-                yield _statistics(sample, again, refitted, grid, placed.coarse)
 
     def replicate(count: int) -> FloatArray:
         rows: list[FloatArray] = []
         failures = 0
         with progress_bar(count, "bootstrap") as bar:
             while len(rows) < count:
-                for outcome in attempts(count - len(rows)):
+                for outcome in attempts(min(count - len(rows), _BATCH_ROWS)):
                     if not isinstance(outcome, Exception):
                         rows.append(outcome)
                         bar.update()
@@ -73,10 +63,77 @@ def bootstrap(
     return by_resampling(observed, replicate, resamples or _RESAMPLES, shares)
 
 
-def _quantiles(samples: FloatArray, fit: FamilyFit) -> tuple[FloatArray, np.ndarray]:
+def _of_counts(
+    x: FloatArray, placed: Placed, fit: FamilyFit, grid: Grid, rng: np.random.Generator
+) -> tuple[FloatArray, Attempts]:
+    """A family on a lattice is refitted to counts in fixed cells, whatever the sample's size."""
+    cuts, edges = lattice_cuts(x, placed, fit.model(), grid)
+    ends = np.array([edges[:-1], edges[1:]])
+
+    def statistics(below: IntArray) -> list[FloatArray]:
+        parameters = fit.refit_counts(ends, np.diff(below))
+        with quiet():
+            refitted = np.maximum.accumulate(fit.family.cdf(edges, *parameters.T[..., None]), 1)
+        return [
+            Cells(own[kept], len(x)).statistics(row[kept, None])[0]
+            for own, row, kept in zip(refitted, below, distinct(refitted), strict=True)
+        ]
+
+    def attempts(rows: int) -> list[FloatArray | Exception]:
+        below = deal(rng, cuts, len(x), 0, rows).T
+        varied = below[np.diff(below).max(axis=1) < len(x)]
+        failed = [ValueError("all their values are equal")] * (rows - len(varied))
+        return [*(statistics(varied) if len(varied) else ()), *failed]
+
+    return statistics(np.searchsorted(placed.r, cuts)[None])[0], attempts
+
+
+def _of_samples(
+    x: FloatArray, placed: Placed, fit: Fit, grid: Grid, rng: np.random.Generator
+) -> tuple[FloatArray, Attempts]:
+    model = fit.model()
+
+    def statistics(sample: FloatArray, own: Placed, refitted: Model) -> FloatArray:
+        if not placed.coarse:
+            return continuous.of_samples(own.r[None])[0]
+        layout, below = count_cells(sample, own, refitted, grid)
+        return layout.statistics(below[:, None])[0]
+
+    def attempts(rows: int) -> Iterator[FloatArray | Exception]:
+        rows = min(rows, _BATCH_VALUES // len(x) + 1)
+        samples = np.sort(fit.draw(rows * len(x), rng).reshape(rows, -1))
+        if grid or placed.coarse:
+            samples = np.array([_recorded_like(x, grid, model.wrapped(row)) for row in samples])
+        if isinstance(fit, FamilyFit) and not (fit.grid or placed.coarse or model.turn):
+            r, regular = _quantiles(samples, fit, grid)
+            yield from continuous.of_samples(r)
+            samples = samples[~regular]
+        for sample in samples:
+            try:
+                refitted = fit.refit(sample, rng).model()
+                sample = refitted.wrapped(sample)
+                own = place(sample, refitted, grid)
+            except (ValueError, RuntimeError) as error:
+                yield error
+            else:
+                yield statistics(sample, own, refitted)
+
+    return statistics(x, placed, model), attempts
+
+
+def _quantiles(samples: FloatArray, fit: FamilyFit, grid: Grid) -> tuple[FloatArray, BoolArray]:
     """What `place` gives for many refits at once, and the rows that need no more care than this."""
     parameters = fit.refit_rows(samples)
     with quiet():
+        if grid:
+            low, high = fit.family.cdf(np.array(grid.cell(samples)), *parameters)
+            regular = (low < high).all(axis=1)
+            r = np.empty((regular.sum(), samples.shape[1]))
+            for row, i in zip(r, np.flatnonzero(regular), strict=True):
+                counts = runs(samples[i])[1]
+                last = counts.cumsum() - 1
+                row[:] = spread(low[i, last], high[i, last], counts)
+            return r, regular
         r = fit.family.cdf(samples, *parameters)
         start, end = fit.family.support(*parameters)
     # A fit often ends the support at an extreme value, which then only precedes its neighbour.
@@ -84,15 +141,6 @@ def _quantiles(samples: FloatArray, fit: FamilyFit) -> tuple[FloatArray, np.ndar
     r[:, -1:] = np.where(samples[:, -1:] == end, (1 + r[:, -2:-1]) / 2, r[:, -1:])
     regular = (r[:, 1:] > r[:, :-1]).all(axis=1) & (r[:, 0] >= 1e-9) & (r[:, -1] <= 1 - 1e-9)
     return r if regular.all() else r[regular], regular
-
-
-def _statistics(
-    x: FloatArray, placed: Placed, model: Model, grid: Grid, coarse: bool
-) -> FloatArray:
-    if not coarse:
-        return continuous.of_samples(placed.r[None])[0]
-    layout, below = count_cells(x, placed, model, grid)
-    return layout.statistics(below[:, None])[0]
 
 
 def _recorded_like(x: FloatArray, grid: Grid, sample: FloatArray) -> FloatArray:

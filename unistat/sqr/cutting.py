@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from unistat.core.types import FloatArray, IntArray
+from unistat.core.types import BoolArray, FloatArray, IntArray
 from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
 from unistat.sqr.transform import Placed
@@ -55,21 +55,41 @@ def pooled_edges(pooled: FloatArray, n: int) -> IntArray:
 
 def model_cuts(x: FloatArray, placed: Placed, model: Model, grid: Grid) -> FloatArray:
     """Probabilities from 0 to 1 at which to cut a model without splitting a value's own cell."""
-    levels = standard_levels(len(x), 0)
     if model.discrete or grid:
-        # Far out, a quantile function can fail. Cuts well beyond the data would change little.
-        lowest, highest = np.minimum([placed.high[0], 1 - placed.low[-1]], levels[_RARE_CUTS]) / 50
-        levels = levels[(levels > lowest) & (1 - levels > highest)]
-        values = model.icdf(levels, x)
-        levels, values = levels[np.isfinite(values)], np.sort(values[np.isfinite(values)])
-        if grid:
-            values = grid.nearest(values)
-        low, high = model.cell(values, grid)
-    else:
-        at = np.searchsorted(placed.high, levels).clip(max=len(placed.high) - 1)
-        held = (placed.low[at] <= levels) & (levels <= placed.high[at])
-        low, high = (np.where(held, side[at], levels) for side in (placed.low, placed.high))
-    cuts = np.unique(np.where(levels - low < high - levels, low, high))
-    cuts = cuts[(cuts > _RAREST / 2) & (cuts < 1 - _RAREST / 2)]
-    distinct = np.diff(cuts, prepend=0) > 1e-7 * np.minimum(cuts, 1 - cuts) + 1e-14
-    return np.r_[0, cuts[distinct], 1]
+        return lattice_cuts(x, placed, model, grid)[0]
+    levels = standard_levels(len(x), 0)
+    at = np.searchsorted(placed.high, levels).clip(max=len(placed.high) - 1)
+    held = (placed.low[at] <= levels) & (levels <= placed.high[at])
+    low, high = (np.where(held, side[at], levels) for side in (placed.low, placed.high))
+    cuts = np.sort(np.concatenate([[0], np.where(levels - low < high - levels, low, high), [1]]))
+    return cuts[distinct(cuts)]
+
+
+def lattice_cuts(
+    x: FloatArray, placed: Placed, model: Model, grid: Grid
+) -> tuple[FloatArray, FloatArray]:
+    """`model_cuts` for discrete or rounded values, and where on the line each lies."""
+    levels = standard_levels(len(x), 0)
+    # Far out, a quantile function can fail. Cuts well beyond the data would change little.
+    lowest, highest = np.minimum([placed.high[0], 1 - placed.low[-1]], levels[_RARE_CUTS]) / 50
+    levels = levels[(levels > lowest) & (1 - levels > highest)]
+    values = model.icdf(levels, x)
+    levels, values = levels[np.isfinite(values)], np.sort(values[np.isfinite(values)])
+    if grid:
+        values = grid.nearest(values)
+    low, high = model.cell(values, grid)
+    lower = levels - low < high - levels
+    points = np.where(lower, *(grid.cell(values) if grid else (values - 1, values)))
+    cuts = np.concatenate([[0], np.where(lower, low, high), [1]])
+    order = np.argsort(cuts, kind="stable")
+    kept = order[distinct(cuts[order])]
+    return cuts[kept], np.concatenate([[-np.inf], points, [np.inf]])[kept]
+
+
+def distinct(cuts: FloatArray) -> BoolArray:
+    """Which cuts to keep of those rising from 0 to 1 along the last axis, so no cell is empty."""
+    ends = np.minimum(cuts, 1 - cuts)
+    kept = ends > _RAREST / 2
+    kept[..., 1:] &= cuts[..., 1:] - cuts[..., :-1] > 1e-7 * ends[..., 1:] + 1e-14
+    kept[..., 0] = kept[..., -1] = True
+    return kept

@@ -82,8 +82,8 @@ class Perturbation(Decoy):
         self._require(1 <= getattr(self, "m", 1) <= _MOST_WAVES, "m must be from 1 to 10,000")
 
     @cached_property
-    def _ends(self) -> FloatArray:
-        return self._shape(np.array([0.0, 1.0]))
+    def _ends(self) -> list[float]:
+        return self._shape(np.array([0.0, 1.0])).tolist()
 
     def _pinned(self, r: FloatArray) -> FloatArray:
         left, right = self._ends
@@ -107,7 +107,8 @@ class Perturbation(Decoy):
 
     def __call__(self, r: ArrayLike) -> FloatArray:
         values = as_probabilities(r, "r")
-        return np.clip(values + self.amplitude / self._extent[0] * self._pinned(values), 0, 1)
+        moved = values + self.amplitude / self._extent[0] * self._pinned(values)
+        return np.minimum(np.maximum(moved, 0.0), 1.0)
 
 
 @dataclass(frozen=True)

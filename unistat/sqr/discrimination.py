@@ -76,8 +76,12 @@ def roc(genuine: ArrayLike, decoys: ArrayLike, *, paired: bool = False) -> Roc:
     if paired and len(low) != len(high):
         raise ValueError(f"paired scores must be equally many, not {len(low)} and {len(high)}")
     ordered = np.sort(high), np.sort(low)
-    beaten, beats = 1 - _share_below(ordered[0], low), _share_below(ordered[1], high)
-    parts = [beaten + beats] if paired else [beaten, beats]
+    beaten, beats = 1 - _share_below(*ordered), _share_below(*ordered[::-1])
+    parts = [beaten, beats]
+    if paired:
+        parts = [np.empty(len(low))]
+        parts[0][np.argsort(low)] = beaten
+        parts[0][np.argsort(high)] += beats
     fewest = min(len(low), len(high))
     se = np.nan
     if fewest >= _FEWEST_FOR_ERROR:

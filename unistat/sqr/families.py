@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from unistat.core.types import FloatArray
+from unistat.core.types import FloatArray, IntArray
 from unistat.sqr.grids import Grid
 from unistat.sqr.grouped import fit_grouped
-from unistat.sqr.models import Model, is_circular, is_family, member
+from unistat.sqr.models import Model, is_circular, is_counting, is_family, is_shipped, member
 from unistat.sqr.transform import runs
 
 _NEW_STYLE: dict[str, tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
@@ -60,7 +60,7 @@ class FamilyFit:
 
     @property
     def discrete(self) -> bool:
-        return _discrete(self.family)
+        return is_counting(self.family)
 
     def describe(self) -> str:
         *first, last = (self.names[j] for j in self.free)
@@ -110,9 +110,13 @@ class FamilyFit:
                     out[:, i, 0] = self._estimate(row)
         return out
 
+    def refit_counts(self, ends: FloatArray, counts: IntArray) -> FloatArray:
+        """The parameters for each row of counts in the intervals between two rows of ends."""
+        with quiet():
+            return fit_grouped(self.family, self.parameters, self.free, ends, counts)
+
     def _by_formula(self, x: FloatArray) -> list[Any] | None:
-        shipped = type(self.family).__module__.startswith("scipy.")
-        formulas = _FORMULAS.get(self.family.name, {}) if shipped else {}
+        formulas = _FORMULAS.get(self.family.name, {}) if is_shipped(self.family) else {}
         found: list[Any] = list(self.parameters)
         for j in self.free:
             if self.names[j] not in formulas:
@@ -122,7 +126,8 @@ class FamilyFit:
 
     def _estimate(self, x: FloatArray) -> Any:
         if self.grid:
-            return fit_grouped(self.family, self.parameters, self.free, x, self.grid)
+            values, counts = runs(x)
+            return self.refit_counts(np.array(self.grid.cell(values)), counts[None])[0]
         if (found := self._by_formula(x)) is not None:
             return np.hstack(found)
         if self.discrete:
@@ -154,13 +159,9 @@ def quiet() -> Iterator[None]:
         yield
 
 
-def _discrete(family: Any) -> bool:
-    return hasattr(family, "logpmf")
-
-
 def _names(family: Any) -> list[str]:
     shapes = (family.shapes or "").replace(",", " ").split()
-    return [*shapes, "loc"] if _discrete(family) else [*shapes, "loc", "scale"]
+    return [*shapes, "loc"] if is_counting(family) else [*shapes, "loc", "scale"]
 
 
 def _continuous_free(family: Any) -> tuple[int, ...]:
@@ -176,7 +177,7 @@ def classic(model: Any) -> Any:
     if kind.__name__ == "ShiftedScaledDistribution" and model is not kind:
         # SciPy has no public name for the distribution that was shifted.
         base = classic(getattr(model, "_dist", None))
-        if is_family(getattr(base, "dist", None)) and not _discrete(base.dist):
+        if is_family(getattr(base, "dist", None)) and not is_counting(base.dist):
             loc, scale = base.args
             if np.all(model.scale > 0):
                 return base.dist(model.loc + model.scale * loc, model.scale * scale)
@@ -210,7 +211,7 @@ def adjustable(fit: FamilyFit) -> tuple[int, ...]:
 
 def starting_point(x: FloatArray, family: Any) -> FamilyFit:
     count = len(_names(family))
-    if not _discrete(family):
+    if not is_counting(family):
         return FamilyFit(family, (*(math.nan,) * (count - 1), 1.0), _continuous_free(family))
     # Whole-number shapes, such as a binomial's n, fail with these guesses, as they should.
     level = float(np.abs(x).mean()) + 0.1234

@@ -16,7 +16,7 @@ from unistat.sqr.cells import count_cells
 from unistat.sqr.families import FamilyFit
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
 from unistat.sqr.grids import Grid, Rounding, find_grid
-from unistat.sqr.models import UNIFORM, Model, as_model
+from unistat.sqr.models import UNIFORM, Model, as_model, is_counting
 from unistat.sqr.quantiles import Residuals
 from unistat.sqr.recognition import find_fit
 from unistat.sqr.transform import Placed, inside, likelier_rounding, place
@@ -141,7 +141,7 @@ def goodness_of_fit(
     as_choice(fitted, "fitted", (None, True, False))
     if resamples is not None:
         resamples = as_count(resamples, "resamples", minimum=19)
-    grid = find_grid(sample, step, rounding)
+    grid = find_grid(sample, (step or 0) if is_counting(model) else step, rounding)
     fit = find_fit(sample, model, fitted, grid)
     view = fit.model() if fit else UNIFORM if model is None else as_model(model)
     if view.discrete:

@@ -1,52 +1,73 @@
-"""Maximum likelihood for rounded values, each of which stands for its whole interval.
+"""Maximum likelihood for counts in intervals, such as rounded values.
 
-A fit that takes them as exact is biased by a share of the step, which a large sample detects.
+A fit that takes those as exact is biased by a share of the step, which a large sample detects.
 """
 
 from typing import Any
 
 import numpy as np
 
-from unistat.core.types import FloatArray
-from unistat.sqr.grids import Grid
-from unistat.sqr.transform import runs
+from unistat.core.types import FloatArray, IntArray
+from unistat.sqr.models import is_counting
 
 _NUDGE = 1e-5
-_STRIDES = 2.0 ** np.arange(2, -10, -1).reshape(3, 4, 1)
+_STRIDES = (np.ones(1), *2.0 ** np.arange(2, -10, -1).reshape(3, 4))
+_PLAIN_STEPS = 3  # full steps are enough for most fits, and only later are others tried first
 _MOST_STEPS = 40
 _SETTLED = 1e-4  # in log likelihood
 
 
 def fit_grouped(
-    family: Any, start: tuple[float, ...], free: tuple[int, ...], x: FloatArray, grid: Grid
+    family: Any, start: tuple[float, ...], free: tuple[int, ...], ends: FloatArray, counts: IntArray
 ) -> FloatArray:
-    """A continuous SciPy family's parameters for the sorted sample, climbing from `start`.
+    """A SciPy family's parameters for each row of counts, climbing from `start`.
 
-    Each step is Newton's, with the scores' outer product as the curvature (Berndt et al., 1974).
+    `ends` holds the intervals' lower and upper ends, in two rows. Each step is Newton's, with the
+    scores' outer product as the curvature (Berndt et al., 1974).
     """
-    values, counts = runs(x)
-    ends, weights = np.array(grid.cell(values))[:, None], np.sqrt(counts)
+    edges = np.unique(ends)
+    left, right = np.searchsorted(edges, ends)
+    # The upper half is measured from above, where the cdf would lose its digits.
+    half = np.count_nonzero(family.cdf(edges, *start) < 0.5)
+    straddles = (left < half) & (right >= half)
 
     def log_masses(points: FloatArray) -> FloatArray:
-        parameters = points.T[:, :, None]
-        below, above = family.cdf(ends, *parameters), family.sf(ends, *parameters)
-        mass = np.where(below[0] < 0.5, below[1] - below[0], above[0] - above[1])
-        return np.log(np.fmax(mass, 1e-300))
+        parameters = np.moveaxis(points, -1, 0)[..., None]
+        parts = family.cdf(edges[:half], *parameters), -family.sf(edges[half:], *parameters)
+        below = np.concatenate(parts, axis=-1)
+        return np.log(np.fmax(below[..., right] - below[..., left] + straddles, 1e-300))
 
-    point = np.array(start)
-    current = log_masses(point[None])[0]
-    for _ in range(_MOST_STEPS):
-        units = np.r_[np.maximum(np.abs(point[:-2]), 0.01), point[-1], point[-1]]
-        nudges = np.diag(_NUDGE * units)[list(free)]
-        scores = (log_masses(point + nudges) - current).T
-        direction = np.linalg.lstsq(scores * weights[:, None], weights, rcond=1e-6)[0] @ nudges
-        for candidates in point + _STRIDES * direction:
+    def direction(point: FloatArray, masses: FloatArray, weights: FloatArray) -> FloatArray:
+        units = np.maximum(np.abs(point), 0.01)
+        if not is_counting(family):
+            units[:, -2:] = point[:, -1:]
+        nudges = _NUDGE * units[:, None] * np.eye(len(start))[list(free)]
+        scores = log_masses(point[:, None] + nudges) - masses[:, None]
+        weighted = scores * weights[:, None]
+        curvature = weighted @ scores.mT
+        ridge = 1e-12 * curvature.max(axis=(1, 2), keepdims=True) + 1e-300
+        slope = weighted.sum(axis=2, keepdims=True)
+        return np.linalg.solve(curvature + ridge * np.eye(len(free)), slope).mT @ nudges
+
+    points = np.tile(np.array(start), (len(counts), 1))
+    current = np.tile(log_masses(points[:1]), (len(counts), 1))
+    active = np.arange(len(counts))
+    for step in range(_MOST_STEPS):
+        # At first all rows are at one point, whose scores they share.
+        rows = active if step else active[:1]
+        moves = direction(points[rows], current[rows], counts[active])
+        gained, stuck = np.zeros(len(active)), np.arange(len(active))
+        for strides in _STRIDES[step >= _PLAIN_STEPS :]:
+            rows = active[stuck]
+            candidates = points[rows, None] + strides[:, None] * moves[stuck]
             masses = log_masses(candidates)
-            gains = (masses - current) @ counts
-            best = gains.argmax()
-            if gains[best] > 0:
-                point, current = candidates[best], masses[best]
+            gains = ((masses - current[rows, None]) * counts[rows, None]).sum(axis=2)
+            gained[stuck] = gains.max(axis=1)
+            better = gained[stuck] > 0
+            best = np.flatnonzero(better), gains.argmax(axis=1)[better]
+            points[rows[better]], current[rows[better]] = candidates[best], masses[best]
+            if not len(stuck := stuck[~better]):
                 break
-        if gains[best] < _SETTLED:
+        if not len(active := active[gained >= _SETTLED]):
             break
-    return point
+    return points

@@ -30,6 +30,8 @@ class Model:
     discrete: bool = False
     turn: tuple[float, float] | None = None
     """For a model of angles, the start and length of the turn on which its cdf is one."""
+    gapless: bool = False
+    """Whether the density is known to be positive wherever the cdf is between 0 and 1."""
 
     def wrapped(self, x: FloatArray) -> FloatArray:
         """A sorted sample, with any angles moved by whole turns to where the cdf holds."""
@@ -126,7 +128,7 @@ def _uniform_logpdf(x: FloatArray) -> FloatArray:
     return np.where((x < 0) | (x > 1), -np.inf, 0.0)
 
 
-UNIFORM = Model(_uniform_cdf, _uniform_cdf, _uniform_logpdf)
+UNIFORM = Model(_uniform_cdf, _uniform_cdf, _uniform_logpdf, gapless=True)
 
 
 def unbound(model: Any) -> Any:
@@ -146,6 +148,17 @@ def is_family(model: Any) -> bool:
     return not isinstance(model, stats.rv_histogram) and not hasattr(model, "xk")
 
 
+def is_shipped(family: Any) -> bool:
+    """Whether a family is one of SciPy's own, and no user's subclass."""
+    return type(family).__module__.startswith("scipy.")
+
+
+def is_counting(model: Any) -> bool:
+    """Whether this is one of SciPy's discrete families, frozen or not."""
+    family = getattr(model, "dist", model)
+    return is_family(family) and hasattr(family, "logpmf")
+
+
 def is_circular(family: Any) -> bool:
     """Whether this is SciPy's family of angles, whose cdf rises by 1 in every turn."""
     return getattr(family, "name", None) == "vonmises"
@@ -161,10 +174,10 @@ def _turn(family: Any, *parameters: Any, **named: Any) -> tuple[float, float] | 
 
 def member(family: Any, parameters: tuple[float, ...]) -> Model:
     """One member of a SciPy family. Freezing it would take longer than most tests."""
-    discrete = hasattr(family, "logpmf")
+    discrete = is_counting(family)
     methods = family.cdf, family.ppf, family.logpmf if discrete else family.logpdf
     cdf, ppf, log_likelihood = (partial(_call, method, parameters) for method in methods)
-    return Model(cdf, ppf, log_likelihood, discrete, _turn(family, *parameters))
+    return Model(cdf, ppf, log_likelihood, discrete, _turn(family, *parameters), is_shipped(family))
 
 
 def _call(method: Callable[..., Any], parameters: tuple[float, ...], x: Any) -> Any:
@@ -192,7 +205,7 @@ def as_model(model: Any) -> Model:
         log_likelihood = getattr(model, "logpmf" if discrete else "logpdf", None)
         frozen = is_family(family := getattr(model, "dist", None))
         turn = _turn(family, *model.args, **model.kwds) if frozen else None
-        return Model(model.cdf, icdf, log_likelihood, discrete, turn)
+        return Model(model.cdf, icdf, log_likelihood, discrete, turn, frozen and is_shipped(family))
     if not callable(model):
         raise TypeError(f"model must have a cdf method, or be a cdf, but is {model!r:.60}")
     return Model(model)

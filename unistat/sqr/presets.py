@@ -63,7 +63,7 @@ def decoy(
 def beta_parameters(amplitude: float, count: int = 72) -> FloatArray:
     """Pairs (α, β), all around (1, 1), whose beta decoys have max|Δ| = `amplitude`.
 
-    The paper searches a grid. Here each of `count` directions is searched by bisection.
+    The paper searches a grid. Here each of `count` directions is searched for its root.
 
     >>> beta_parameters(0.01, 4).round(3)
     array([[1.028, 1.   ],
@@ -78,9 +78,22 @@ def beta_parameters(amplitude: float, count: int = 72) -> FloatArray:
 def _beta_on_rays(amplitude: float, directions: FloatArray) -> FloatArray:
     if not 0 <= amplitude <= 0.3:
         raise ValueError(f"a beta decoy's amplitude must be from 0 to 0.3, not {amplitude}")
-    low = np.zeros((len(directions), 1))
-    for halving in range(28):
-        trial = low + 16 * amplitude / 2**halving
-        within = beta_amplitudes(np.exp(trial * directions)) <= amplitude
-        low[within] = trial[within]
-    return np.exp(low * directions)
+    if amplitude < 1e-12:
+        return np.ones_like(directions)
+
+    def misses(log_reach: FloatArray) -> FloatArray:
+        pairs = np.exp(np.exp(log_reach)[:, None] * directions)
+        return np.log(beta_amplitudes(pairs) / amplitude)
+
+    # The amplitude is nearly proportional to the reach, so secants in their logs need few steps.
+    at, slope = np.full(len(directions), math.log(amplitude)), np.ones(len(directions))
+    miss = misses(at)
+    for _ in range(30):
+        if np.abs(miss).max() < 1e-7:
+            break
+        step = -miss / slope
+        at, before = at + step, miss
+        miss = misses(at)
+        np.divide(miss - before, step, out=slope, where=np.abs(step) > 1e-6)
+        slope = slope.clip(0.05, 20)
+    return np.exp(np.exp(at)[:, None] * directions)

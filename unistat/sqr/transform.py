@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.sqr.grids import Grid
 from unistat.sqr.models import Model
@@ -34,6 +35,8 @@ def runs(x: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distinct values of a sorted sample, and how often each occurs."""
     rises = np.ones(len(x) + 1, dtype=bool)
     np.not_equal(x[1:], x[:-1], out=rises[1:-1])
+    if rises.all():
+        return x, np.ones(len(x), dtype=np.int64)
     edges = np.flatnonzero(rises)
     return x[edges[:-1]], edges[1:] - edges[:-1]
 
@@ -67,19 +70,30 @@ def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
             model.cdf(values[:: len(values) // 64 + 1])
         low, high = model.cell(values, grid)
         empty = high == low
-        empty[empty] = _outside(values[empty], model)
         coarse = model.discrete or len(x) * float((high - low).max()) > 0.5
     else:
         low, high = _continuous_cells(values, counts, model)
-        empty = _outside(values, model)
-        coarse = len(values) > 1 and float(np.mean(counts > 1)) > 0.1
-    if len(values) == len(x):
-        r = (low + high) / 2
-    else:
-        within = np.arange(0.5, len(x)) - np.repeat(np.cumsum(counts) - counts, counts)
-        r = np.repeat(low, counts) + within * np.repeat((high - low) / counts, counts)
-    r = np.maximum.accumulate(inside(r))
-    return Placed(r, low, high, np.repeat(values[empty], counts[empty]), bool(coarse))
+        empty = (low == 0) | (high == 1) if model.gapless else np.ones(len(values), dtype=bool)
+        coarse = 1 < len(values) < len(x) and float(np.mean(counts > 1)) > 0.1
+    empty[empty] = _outside(values[empty], model)
+    impossible = np.repeat(values[empty], counts[empty])
+    return Placed(spread(low, high, counts), low, high, impossible, bool(coarse))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def spread(low: FloatArray, high: FloatArray, counts: IntArray) -> FloatArray:
+    """So many quantiles evenly across each cell, rising and `inside` (0, 1)."""
+    total = 0
+    for count in counts:
+        total += count
+    r, at, least = np.empty(total), 0, _TINY
+    for c in range(len(counts)):
+        gap = (high[c] - low[c]) / counts[c]
+        for k in range(counts[c]):
+            r[at + k] = min(max(low[c] + (k + 0.5) * gap, least), _BELOW_ONE)
+        at += counts[c]
+        least = r[at - 1]
+    return r
 
 
 def inside(r: FloatArray) -> FloatArray:
@@ -92,10 +106,10 @@ def _continuous_cells(
 ) -> tuple[FloatArray, FloatArray]:
     """Points for single values, and cells for ties and for values on the edge of the support."""
     r = model.cdf(values)
-    low, high = r.copy(), r.copy()
-    if len(values) == 1:
-        return low, high
     tied = np.flatnonzero(counts > 1)
+    if len(values) == 1 or not (len(tied) or r[0] < 1e-9 or r[-1] > 1 - 1e-9):
+        return r, r
+    low, high = r.copy(), r.copy()
     if len(tied):
         halves = np.diff(values / 2)
         left, right = np.r_[halves[0], halves][tied], np.r_[halves, halves[-1]][tied]
