@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 import unistat as us
 from unistat.datasets.targets import Gaussian, Rosenbrock, l1_error
 from unistat.paving import fit
-from unistat.paving.smooth import ensemble, normals
+from unistat.paving.smooth import normals, search
 from unistat.paving.smooth.averaged import leaf_order
+from unistat.paving.smooth.strays import strays
 
 
 def skewed(n, seed):
@@ -84,6 +85,41 @@ def test_a_wild_outlier_changes_little(model, wild):
     assert abs(other.logpdf(check).mean() - model.logpdf(check).mean()) < 0.015
 
 
+GROSS = {
+    "scattered": lambda rng, x: rng.uniform(-100, 100, x.shape),
+    "a code": lambda rng, x: np.column_stack([x[:, 0], np.full(len(x), -9999)]),
+    "wrong units": lambda rng, x: x * 10 ** rng.uniform(1, 8, (len(x), 1)),
+}
+
+
+@pytest.mark.parametrize("kind", GROSS)
+def test_gross_outliers_cost_no_more_than_their_mass(kind):
+    rng = np.random.default_rng(0)
+    truth = type("Truth", (), {"logpdf": staticmethod(lambda x: -x.sum(axis=1))})
+    points, check = rng.exponential(size=(2, 5000, 2))
+    wild = GROSS[kind](rng, points[:50])
+    clean, dirty = fit(points, 0), fit(np.r_[points, wild], 0)
+    assert l1_error(dirty.logpdf, truth, check) < l1_error(clean.logpdf, truth, check) + 0.02
+    beyond = (np.abs(dirty.sample(50_000, 0)) > 15).any(axis=1).mean()
+    assert beyond == pytest.approx(0.01, abs=0.003)
+
+
+@pytest.mark.parametrize("law", [stats.norm, stats.cauchy, stats.lognorm(2), stats.uniform])
+def test_a_smooth_tail_is_not_taken_for_outliers(law):
+    assert strays(law.rvs(size=(20_000, 5), random_state=0) - law.median()).mean() < 0.005
+
+
+@pytest.mark.parametrize("value", [0, -3e8])
+def test_a_constant_column_is_a_spike_and_changes_nothing_else(model, value):
+    points = np.insert(skewed(1500, 0), 1, value, axis=1)
+    wider = fit(points, 0)
+    np.testing.assert_allclose(
+        wider.marginal([0, 2]).logpdf(points[:, ::2]), model.logpdf(points[:, ::2])
+    )
+    assert np.isfinite(wider.logpdf(points)).all()
+    np.testing.assert_allclose(wider.sample(100, 0)[:, 1], value, rtol=1e-5, atol=1e-5)
+
+
 def test_beats_the_kde_and_matches_the_normal_fit(model):
     check = skewed(3000, 4)
     truth = type("Truth", (), {"logpdf": staticmethod(skewed_logpdf)})
@@ -137,15 +173,16 @@ def test_awkward_samples_give_a_density(case):
 
 
 def test_a_fit_in_which_no_paving_has_weight_is_the_background(monkeypatch):
-    monkeypatch.setattr(ensemble, "stack", lambda logs, sizes: np.eye(len(logs))[-1])
+    monkeypatch.setattr(search, "stack", lambda logs, sizes: np.eye(len(logs))[-1])
     model = fit([0.0, 1.0, 2.0], 0)
     assert repr(model) == "AveragedPavings(x; n = 3, the background alone)"
-    assert model.cdf(4.0) == pytest.approx(stats.t.cdf(2, 3))
+    t = np.sinh(np.linspace(-40, 40, 201))
+    np.testing.assert_allclose(model.cdf(1 + 1.5 * t), stats.t.cdf(t, 3), rtol=1e-9)
 
 
 @pytest.mark.parametrize(
     ("points", "message"),
-    [([[1, 2]], "at least 2"), ([[1, 2], [1, 3]], "'x1' is constant"), ([1, 2, np.nan], "missing")],
+    [([[1, 2]], "at least 2"), ([[1, 2], [1, 2]], "all the same"), ([1, 2, np.nan], "missing")],
 )
 def test_bad_input_is_refused(points, message):
     with pytest.raises(ValueError, match=message):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from collections import deque
+from threading import current_thread
 
 import numpy as np
 import pandas as pd
@@ -90,3 +91,25 @@ def test_small_dask_blocks_are_computed_several_at_a_time(monkeypatch):
     chunks = list(sources.reader(array)())
     assert [len(chunk) for chunk in chunks] == [2500, 2500, 1000]
     np.testing.assert_array_equal(np.concatenate(chunks), POINTS)
+
+
+@pytest.mark.parametrize("sample_values", [600, 10**6])
+def test_dask_shares_with_copies_of_different_points_give_the_same_tree(sample_values, monkeypatch):
+    monkeypatch.setattr(sources, "_CHUNK_VALUES", 2000)
+    monkeypatch.setattr(massive, "SAMPLE_VALUES", sample_values)
+    rng = np.random.default_rng(0)
+    points = (
+        rng.integers(0, 3, (5000, 2)) + rng.random((5000, 2)) * (rng.random((5000, 1)) < 0.1) / 999
+    )
+    h = us.paving.histogram(pytest.importorskip("dask.array").from_array(points, (1000, 2)), 30)
+    pd.testing.assert_frame_equal(h.nodes(), us.paving.histogram(points, 30).nodes())
+
+
+def test_dask_blocks_are_counted_by_the_workers(monkeypatch):
+    dask, threads, real = pytest.importorskip("dask"), set(), massive.tally
+    monkeypatch.setattr(massive, "SAMPLE_VALUES", 9000)
+    monkeypatch.setattr(massive, "tally", lambda *a: threads.add(current_thread()) or real(*a))
+    with dask.config.set(scheduler="threads"):
+        us.paving.histogram(SOURCES["dask"](None), 100)
+    assert threads
+    assert current_thread() not in threads

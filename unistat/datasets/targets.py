@@ -7,19 +7,20 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from unistat.core.checks import as_count
 from unistat.core.density import Density, axis_labels
-from unistat.core.types import FloatArray
+from unistat.core.types import BoolArray, FloatArray
 
 _LIMIT = 10.0
 _LEVY_CENTRE = (-1.42513, -0.80032)
 _LEVY_SHIFT = 176.14
 _TERMS = np.arange(1.0, 6.0)
+_PHASES = _TERMS * np.exp(1j * _TERMS)
 _MAX_ROSENBROCK = 12
 
 
@@ -48,15 +49,16 @@ class Target(Density):
 
     def _logpdf(self, x: FloatArray) -> FloatArray:
         points = x.reshape(-1, self.d)
-        inside = (np.abs(points) <= _LIMIT).all(axis=1)
-        return np.where(inside, self._log_density(np.clip(points, -_LIMIT, _LIMIT)), -np.inf)
+        return np.where(
+            _inside(points), self._log_density(np.clip(points, -_LIMIT, _LIMIT)), -np.inf
+        )
 
     def _sample(self, n: int, rng: np.random.Generator) -> FloatArray:
         batches, drawn, proposals = [np.empty((0, self.d))], 0, 0
         while drawn < n:
             size = int(min(1.05 * (n - drawn) * (proposals + 1) / (drawn + 1) + 16, 1 << 17))
             points = self._draw(size, rng)
-            batches.append(points[(np.abs(points) <= _LIMIT).all(axis=1)])
+            batches.append(points.compress(_inside(points), 0))
             drawn, proposals = drawn + len(batches[-1]), proposals + size
         points = np.concatenate(batches)[:n]
         return points[:, 0] if self.d == 1 else points
@@ -72,7 +74,7 @@ class Gaussian(Target):
         as_count(self.d, "d")
 
     def _log_density(self, x: FloatArray) -> FloatArray:
-        return -0.5 * ((x**2).sum(axis=1) + self.d * math.log(2 * math.pi))
+        return -0.5 * (np.einsum("ij,ij->i", x, x) + self.d * math.log(2 * math.pi))
 
     def _draw(self, proposals: int, rng: np.random.Generator) -> FloatArray:
         return rng.standard_normal((proposals, self.d))
@@ -177,11 +179,26 @@ class Levy(Target):
         corner = edges[np.column_stack(np.divmod(cells, len(edges) - 1))]
         points = corner + rng.random((proposals, 2)) * (edges[1] - edges[0])
         excess = self.energy(points[:, 0], points[:, 1]) - floor[cells]
-        return points[rng.standard_exponential(proposals) > excess / self.temperature]
+        return points.compress(rng.standard_exponential(proposals) > excess / self.temperature, 0)
 
 
 def _waves(x: FloatArray, shift: int) -> FloatArray:
-    return np.cos(np.multiply.outer(x, _TERMS + shift) + _TERMS) @ _TERMS
+    """Σ i cos((i + shift) x + i), as a polynomial in exp(ix), which one tangent gives."""
+    half = np.tan(np.multiply(x, 0.5))
+    twice = 2 / (1 + half * half)
+    turn = twice - 1 + 1j * (twice * half)
+    total = turn * _PHASES[-1]
+    for phase in _PHASES[-2:0:-1]:
+        total += phase
+        total *= turn
+    total += _PHASES[0]
+    for _ in range(shift + 1):
+        total *= turn
+    return total.real
+
+
+def _inside(points: FloatArray) -> BoolArray:
+    return reduce(np.logical_and, np.abs(points.T) <= _LIMIT)
 
 
 def _quadrature(panels: int) -> tuple[FloatArray, FloatArray]:

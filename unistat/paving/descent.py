@@ -6,10 +6,10 @@ import numpy as np
 
 from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
-from unistat.paving.keys import Coder, rank_keys
+from unistat.paving.keys import Coder, rank
 
 _BLOCK = 512
-_WORTH_KEYS = 16_384
+_WORTH_KEYS = 200_000  # points times levels
 
 
 class Finder:
@@ -19,6 +19,7 @@ class Finder:
         self, box: FloatArray, axes: IntArray, depth: IntArray, right: IntArray, middle: FloatArray
     ) -> None:
         self._box, self._axes, self._depth = box, axes, depth
+        self._levels = int(depth.max())
         inner = np.flatnonzero(right)
         # An inner node goes by its position among them, and a leaf by ~node, which is negative.
         self._targets = ~np.arange(len(depth))
@@ -30,12 +31,12 @@ class Finder:
     def locate(self, points: FloatArray) -> IntArray:
         """The leaf that holds each point, or the nearest one for a point outside the box."""
         found, level = np.zeros(len(points), np.int64), 0
-        if len(self._depth) == 1:
+        if not self._levels:
             return found
-        if len(points) >= _WORTH_KEYS:
+        if len(points) * self._levels >= _WORTH_KEYS:
             coder, edges, targets = self._frontier
             coder.encode(points, found)
-            rank_keys(found, edges)
+            rank(found, edges, found)
             found, level = targets[found], coder.levels
         _descend(points, self._axes[level:], self._forks, found)
         return found
@@ -49,7 +50,7 @@ class Finder:
     @cached_property
     def _frontier(self) -> tuple[Coder, IntArray, IntArray]:
         """The deepest nodes that keys tell apart: a coder, their first keys and their targets."""
-        coder = Coder(self._box, self._axes[: self._depth.max()])
+        coder = Coder(self._box, self._axes[: self._levels])
         below = coder.levels - self._depth
         nodes = np.flatnonzero((below == 0) | (self._targets < 0) & (below > 0))
         sizes = 1 << below[nodes]

@@ -73,11 +73,7 @@ class Histogram(Density):
 
     def probability(self, box: ArrayLike) -> float:
         """The mass in a box, whose limits may be infinite. Takes time linear in the leaves."""
-        low, high = as_box(box, self.dim, finite=False).T
-        tree = self._filled()
-        sides = tree.boxes(tree.leaves)
-        share = (queries.position(high, sides) - queries.position(low, sides)).prod(axis=1)
-        return min(1.0, float(share @ tree.count[tree.leaves] / tree.count[0]))
+        return queries.probability(self._filled(), as_box(box, self.dim, finite=False))
 
     def marginal(self, axes: Any) -> Histogram:
         """The exact marginal on one or more axes, given by label or position."""
@@ -161,14 +157,7 @@ class Histogram(Density):
         return tree.lookup(tree.log_density, x.reshape(-1, self.dim), -np.inf)
 
     def _sample(self, n: int, rng: np.random.Generator) -> FloatArray:
-        tree = self._filled()
-        count = tree.count[tree.leaves]
-        drawn = rng.multinomial(n, count[count > 0] / count.sum())
-        boxes = tree.boxes(tree.leaves[count > 0][drawn > 0])
-        sides = boxes[rng.permutation(np.repeat(np.arange(len(boxes)), drawn[drawn > 0]))]
-        points = queries.between(rng.random((n, self.dim)), sides)
-        # A leaf's upper faces belong to its neighbours.
-        points = np.where(points < sides[..., 1], points, sides[..., 0])
+        points = queries.sample(self._filled(), n, rng)
         return points[:, 0] if self.dim == 1 else points
 
     def _cdf(self, x: FloatArray) -> FloatArray:
@@ -208,12 +197,12 @@ class Histogram(Density):
                 "log_density": tree.log_density,
             }
         limits = [f"{label} {end}" for label in self.labels for end in ("low", "high")]
-        parts = (
-            pd.DataFrame({name: values[nodes] for name, values in columns.items()}),
-            pd.DataFrame(tree.boxes(nodes).reshape(len(nodes), -1), columns=limits),
-        )
+        values = [column[nodes] for column in columns.values()]
+        values += list(tree.boxes(nodes).reshape(len(nodes), -1).T)
         index = pd.Index([names[node] for node in nodes.tolist()], name="name")
-        return pd.concat(parts, axis=1).set_axis(index)
+        table = pd.DataFrame(dict(enumerate(values)), index)  # labels may repeat
+        table.columns = pd.Index([*columns, *limits])
+        return table
 
     def _state(self) -> dict[str, Any]:
         tree = self.tree

@@ -148,17 +148,20 @@ def split_keys(
 
 
 @njit(cache=True, nogil=True)
-def rank_keys(keys: IntArray, edges: IntArray) -> None:
-    """Replace each key by the position of the last of the sorted `edges` that it reaches."""
+def rank(values: np.ndarray, edges: np.ndarray, found: IntArray) -> None:
+    """For each value, the position of the last of the sorted `edges` that it reaches, or 0.
+
+    `found` may be `values` itself.
+    """
     # A block is searched in step, so that the steps overlap and none needs a branch.
     at = np.empty(512, np.int64)
-    for start in range(0, len(keys), len(at)):
-        block, size = keys[start : start + len(at)], len(edges)
+    for start in range(0, len(values), len(at)):
+        block, size = values[start : start + len(at)], len(edges)
         at[:] = 0
         while size > 1:
             half = size >> 1
             for row in range(len(block)):
-                at[row] += half & (edges[np.uint64(at[row] + half)] - block[row] - 1) >> 63
+                at[row] += half & -np.int64(edges[np.uint64(at[row] + half)] <= block[row])
             size -= half
         for row in range(len(block)):
-            block[row] = at[row]
+            found[np.uint64(start + row)] = at[row]

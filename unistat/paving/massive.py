@@ -6,7 +6,9 @@ not call for are undone. The sample only guides, so the result is exactly the in
 the crowded leaves' points fit in memory, they are all taken and the work ends.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,11 @@ from unistat.paving.trees import Tree
 SAMPLE_VALUES = 10_000_000
 _OVERSPLIT = 2.5
 
+_Tally = tuple[IntArray, FloatArray]
+"""For each leaf: its count and how many of those equal its first point; and that point."""
+_Thinned = tuple[list[FloatArray], list[IntArray], IntArray]
+"""Sampled points, the places of their leaves, and how many each leaf has that are not copies."""
+
 
 class _Census(NamedTuple):
     tree: Tree
@@ -28,7 +35,7 @@ class _Census(NamedTuple):
     first: FloatArray
     """One point of each crowded leaf."""
     copies: IntArray
-    """How often that point occurs. Copies stay out of the sample, which they could swamp."""
+    """At least how often it occurs. Copies stay out of the sample, which they could swamp."""
 
 
 def grow_in_passes(root: Tree, source: Source, max_count: int) -> Tree:
@@ -49,13 +56,15 @@ def grow_in_passes(root: Tree, source: Source, max_count: int) -> Tree:
 def _guide(census: _Census, source: Source, max_count: int) -> tuple[Tree, bool]:
     """The tree split further by a sample, and whether that sample was all the points concerned."""
     tree, crowded, first, copies = census
-    shown = np.minimum(copies, max_count + 1)  # more copies would force no further split
-    wanted = int((tree.count[crowded] - copies + shown).sum())
+    # More than max_count copies would force no further split.
+    wanted = int((tree.count[crowded] - np.maximum(copies - max_count - 1, 0)).sum())
     stride = -(-wanted // max(SAMPLE_VALUES // len(tree.box), 16))
-    points, labels = _thinned(census, source, stride)
-    shown = -(-shown // stride)
-    points = np.concatenate([points, np.repeat(first, shown, axis=0)])
-    labels = np.concatenate([labels, np.repeat(np.arange(len(crowded)), shown)])
+    parts, places, others = source.fold(partial(_thinned, census, stride), _gathered)
+    copies = tree.count[crowded].astype(np.int64) - others
+    shown = -(-np.minimum(copies, max_count + 1) // stride)
+    points = np.concatenate([*parts, np.repeat(first, shown, axis=0)])
+    labels = np.concatenate([*places, np.repeat(np.arange(len(crowded)), shown)])
+    del parts, places
     starts = group(points, labels, len(crowded))
     count = tree.count.copy()
     count[crowded] = np.diff(starts)
@@ -66,10 +75,7 @@ def _guide(census: _Census, source: Source, max_count: int) -> tuple[Tree, bool]
 
 def _census(guide: Tree, source: Source, max_count: int) -> _Census:
     slot = np.cumsum(guide.is_leaf) - 1
-    counts = np.zeros((len(guide.leaves), 2), np.int64)
-    first = np.empty((len(guide.leaves), len(guide.box)))
-    for chunk in source:
-        tally(chunk, slot[guide.locate(chunk)], counts, first)
+    counts, first = source.fold(partial(_tallied, guide, slot), _pooled)
     count = guide.subtotals(counts[slot, 0])
     # A leaf of equal points is one kind of point, and any other has at least two.
     kinds = guide.subtotals(np.sign(counts[:, 0])[slot] + (counts[:, 1] < counts[:, 0])[slot])
@@ -82,22 +88,42 @@ def _census(guide: Tree, source: Source, max_count: int) -> _Census:
     return _Census(tree, (np.cumsum(kept) - 1)[crowded], first[at], counts[at, 1])
 
 
-def _thinned(census: _Census, source: Source, stride: int) -> tuple[FloatArray, IntArray]:
-    """Every `stride`-th point of the crowded leaves, copies aside, and the place of its leaf."""
+def _tallied(guide: Tree, slot: IntArray, chunks: Iterable[FloatArray]) -> _Tally:
+    counts = np.zeros((len(guide.leaves), 2), np.int64)
+    first = np.zeros((len(guide.leaves), len(guide.box)))
+    for chunk in chunks:
+        tally(chunk, slot[guide.locate(chunk)], counts, first)
+    return counts, first
+
+
+def _pooled(a: _Tally, b: _Tally) -> _Tally:
+    """The tally of two shares of the points. Copies that were another point's go uncounted."""
+    first = np.where(a[0][:, :1] > 0, a[1], b[1])
+    counts = a[0] + b[0]
+    counts[:, 1] -= b[0][:, 1] * (first != b[1]).any(axis=1)
+    return counts, first
+
+
+def _thinned(census: _Census, stride: int, chunks: Iterable[FloatArray]) -> _Thinned:
+    """Every `stride`-th point of the crowded leaves, copies aside."""
     place = np.full(len(census.tree.depth), -1)
     place[census.crowded] = np.arange(len(census.crowded))
-    points, labels, passed = [], [], 0
-    for chunk in source:
+    points, labels, others, passed = [], [], np.zeros(len(census.crowded), np.int64), 0
+    for chunk in chunks:
         label = place[census.tree.locate(chunk)]
-        rows = _others(chunk, label, census.first)
+        rows = _others(chunk, label, census.first, others)
         rows, passed = rows[-passed % stride :: stride], passed + len(rows)
         points.append(chunk[rows])
         labels.append(label[rows])
-    return np.concatenate(points), np.concatenate(labels)
+    return points, labels, others
+
+
+def _gathered(a: _Thinned, b: _Thinned) -> _Thinned:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @njit(cache=True, nogil=True)
-def _others(points: FloatArray, labels: IntArray, first: FloatArray) -> IntArray:
+def _others(points: FloatArray, labels: IntArray, first: FloatArray, others: IntArray) -> IntArray:
     rows = np.empty(len(points), np.int64)
     size = 0
     for row, label in enumerate(labels):
@@ -105,6 +131,7 @@ def _others(points: FloatArray, labels: IntArray, first: FloatArray) -> IntArray
             for j in range(points.shape[1]):
                 if points[row, j] != first[label, j]:
                     rows[size] = row
+                    others[label] += 1
                     size += 1
                     break
     return rows[:size]

@@ -1,24 +1,29 @@
-"""Marginals, slices and conditional distribution functions of a paving's counts."""
+"""Probabilities, samples, marginals, slices and distribution functions of a paving's counts."""
 
 import numpy as np
 
 from unistat.core.compiling import njit
 from unistat.core.types import BoolArray, FloatArray, IntArray
+from unistat.paving.boxes import for_kernels
+from unistat.paving.keys import rank
 from unistat.paving.overlays import project
 from unistat.paving.trees import Tree
 
 
-def position(values: FloatArray, sides: FloatArray) -> FloatArray:
-    """The share of each (low, high) side that lies below its value."""
-    low, high = sides[..., 0], sides[..., 1]
-    unit = np.where(np.maximum(-low, high) > 1, 0.5, 1.0)  # neither overflow nor underflow
-    return (unit * np.clip(values, low, high) - unit * low) / (unit * high - unit * low)
+def probability(tree: Tree, box: FloatArray) -> float:
+    """The share of the counts that lies in a box."""
+    held = tree.leaves[tree.count[tree.leaves] > 0]
+    return min(1.0, _overlap(tree.boxes(held), tree.count[held], box) / tree.count[0])
 
 
-def between(shares: FloatArray, sides: FloatArray) -> FloatArray:
-    """The inverse of `position`."""
-    low, high = sides[..., 0], sides[..., 1]
-    return np.clip((1 - shares) * low + shares * high, low, high)
+def sample(tree: Tree, n: int, rng: np.random.Generator) -> FloatArray:
+    """Draw points, with shape (n, d)."""
+    held = tree.leaves[tree.count[tree.leaves] > 0]
+    drawn = rng.multinomial(n, tree.count[held] / tree.count[held].sum())
+    boxes = tree.boxes(held[drawn > 0])
+    order = rng.permutation(np.repeat(np.arange(len(boxes)), drawn[drawn > 0]))
+    _scatter(boxes, order, points := rng.random((n, len(tree.box))))
+    return points
 
 
 def marginal(tree: Tree, kept: IntArray) -> Tree:
@@ -41,38 +46,93 @@ def cut(tree: Tree, values: FloatArray) -> Tree:
 def conditional_cdfs(tree: Tree, points: FloatArray) -> FloatArray:
     """Column j holds F(x_j | x_1, ..., x_{j-1}), or where that slice is empty the plain F(x_j)."""
     levels = np.empty(points.shape)
+    given = None
     for axis in range(points.shape[1]):
-        line = marginal(tree, np.array([axis]))
-        levels[:, axis] = line_cdf(line, points[:, axis])
-        if axis:
-            part = marginal(tree, np.arange(axis + 1))
+        part, found = marginal(tree, np.arange(axis + 1)), np.full(len(points), np.nan)
+        if given:
+            cells = given.lookup(np.arange(len(given.depth), dtype=float), points[:, :axis], -1)
+            known = np.array(points[:, : axis + 1], order="C")
             _along_last_axis(
-                np.array(points[:, : axis + 1], order="C"),
-                part.box,
-                part.depth.max(),
-                part.count,
-                *part.links[1:],
-                found := levels[:, axis].copy(),
+                known, cells, len(given.depth), part.box, part.count, *part.links[1:], found
             )
-            levels[:, axis] = found
+        if (empty := np.isnan(found)).any():
+            line = marginal(tree, np.array([axis])) if given else part
+            found[empty] = line_cdf(line, points[:, axis][empty])
+        levels[:, axis], given = found, part
     return levels
 
 
 def line_cdf(tree: Tree, x: FloatArray) -> FloatArray:
     """The distribution function of a paving in one dimension."""
-    sides, count = tree.boxes(tree.leaves)[:, 0], tree.count[tree.leaves]
-    below = np.append(0, np.cumsum(count))
-    leaf = np.searchsorted(sides[1:, 0], x, side="right")
-    return (below[leaf] + count[leaf] * position(x, sides[leaf])) / below[-1]
+    edges, levels = _knots(tree)
+    return _through(edges[:-1], edges, levels, x)
 
 
 def line_icdf(tree: Tree, p: FloatArray) -> FloatArray:
     """The quantile function of a paving in one dimension."""
-    leaves = tree.leaves[tree.count[tree.leaves] > 0]
-    sides, count = tree.boxes(leaves)[:, 0], tree.count[leaves]
-    below = np.append(0, np.cumsum(count))
-    leaf = np.searchsorted(below[1:-1], p * below[-1])
-    return between((p * below[-1] - below[leaf]) / count[leaf], sides[leaf])
+    edges, levels = _knots(tree)
+    first = levels.searchsorted(0, side="right") - 1
+    edges, levels = edges[first:], levels[first:]
+    return _through(np.nextafter(levels[:-1], 2), levels, edges, p)
+
+
+def _knots(tree: Tree) -> tuple[FloatArray, FloatArray]:
+    """The ends of the leaves on a line, and the distribution function there."""
+    edges = np.sort(np.append(tree.box, tree.links.middle[~tree.is_leaf]))
+    below = np.append(0, np.cumsum(tree.count[tree.leaves]))
+    return edges, below / below[-1]
+
+
+def _through(starts: FloatArray, x: FloatArray, y: FloatArray, values: FloatArray) -> FloatArray:
+    """Interpolate between knots, on the last piece whose entry of `starts` each value reaches."""
+    values, pieces = for_kernels(values), np.empty(len(values), np.int64)
+    rank(values, starts, pieces)
+    _interpolate(x, y, pieces, values, found := np.empty(len(values)))
+    return found
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _position(value: float, low: float, high: float) -> float:
+    """The share of a side that lies below a value."""
+    unit = 0.5 if max(-low, high) > 1 else 1.0  # neither overflow nor underflow
+    return (unit * min(max(value, low), high) - unit * low) / (unit * high - unit * low)
+
+
+@njit(cache=True, nogil=True)
+def _between(share: float, low: float, high: float) -> float:
+    """The inverse of `_position`."""
+    return low if low == high else min(max((1 - share) * low + share * high, low), high)
+
+
+@njit(cache=True, nogil=True)
+def _interpolate(
+    x: FloatArray, y: FloatArray, pieces: IntArray, values: FloatArray, found: FloatArray
+) -> None:
+    for row in range(len(values)):
+        at, following = np.uint64(pieces[row]), np.uint64(pieces[row] + 1)
+        found[row] = _between(_position(values[row], x[at], x[following]), y[at], y[following])
+
+
+@njit(cache=True, nogil=True)
+def _overlap(boxes: FloatArray, count: FloatArray, box: FloatArray) -> float:
+    total = 0.0
+    for leaf in range(len(boxes)):
+        inside = count[leaf]
+        for j in range(len(box)):
+            low, high = boxes[leaf, j, 0], boxes[leaf, j, 1]
+            inside *= _position(box[j, 1], low, high) - _position(box[j, 0], low, high)
+        total += inside
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _scatter(boxes: FloatArray, order: IntArray, points: FloatArray) -> None:
+    """Move each point of the unit cube to its box, whose upper faces belong to its neighbours."""
+    for row, leaf in enumerate(order):
+        for j in range(points.shape[1]):
+            low, high = boxes[leaf, j, 0], boxes[leaf, j, 1]
+            value = _between(points[row, j], low, high)
+            points[row, j] = value if value < high else low
 
 
 @njit(cache=True, nogil=True)
@@ -88,39 +148,47 @@ def _meet(
 @njit(cache=True, nogil=True)
 def _along_last_axis(
     points: FloatArray,
+    cells: FloatArray,
+    n_cells: int,
     box: FloatArray,
-    max_depth: int,
     count: FloatArray,
     right: IntArray,
     axis: IntArray,
     middle: FloatArray,
     levels: FloatArray,
 ) -> None:
+    """The points of one cell of the earlier axes meet the same leaves, which are found once."""
     last = points.shape[1] - 1
-    nodes, states = np.empty(max_depth + 1, np.int64), np.empty((max_depth + 1, 3))
+    latest, earlier = np.empty(n_cells, np.int64), np.empty(len(points), np.int64)
+    latest[:] = -1
     for row in range(len(points)):
-        inside = True
-        for j in range(last):
-            inside &= box[j, 0] <= points[row, j] <= box[j, 1]
-        below = total = 0.0
-        top, nodes[0] = 0, 0
+        if cells[row] >= 0:
+            earlier[row], latest[int(cells[row])] = latest[int(cells[row])], row
+    nodes, states = np.empty(len(count), np.int64), np.empty((len(count), 2))
+    edges, below = np.empty(len(count) + 1), np.empty(len(count) + 1)
+    edges[0], below[0] = box[last, 0], 0.0
+    for row in latest:
+        if row < 0:
+            continue
         # The weight starts tiny, since it doubles with each bisection of a given axis.
-        states[0, 0], states[0, 1], states[0, 2] = 2.0**-900, box[last, 0], box[last, 1]
-        while inside and top >= 0:
-            node, weight, low, high = nodes[top], states[top, 0], states[top, 1], states[top, 2]
+        nodes[0] = top = size = 0
+        states[0, 0], states[0, 1] = 2.0**-900, box[last, 1]
+        while top >= 0:
+            node, weight, high = nodes[top], states[top, 0], states[top, 1]
             while right[node] and count[node]:
                 if axis[node] == last:
-                    nodes[top], states[top, 0] = right[node], weight
-                    states[top, 1], states[top, 2] = middle[node], high
+                    nodes[top], states[top, 0], states[top, 1] = right[node], weight, high
                     top, high, node = top + 1, middle[node], node + 1
                 else:
                     weight = min(2 * weight, 2.0**900)
                     node = right[node] if points[row, axis[node]] >= middle[node] else node + 1
-            top -= 1
-            value = min(max(points[row, last], low), high)
-            total += weight * count[node]
-            unit = 0.5 if max(-low, high) > 1 else 1.0
-            share = (unit * value - unit * low) / (unit * high - unit * low)
-            below += weight * count[node] * share
-        if total > 0:
-            levels[row] = below / total
+            top, size = top - 1, size + 1
+            edges[size], below[size] = high, below[size - 1] + weight * count[node]
+        while row >= 0 and below[size] > 0:
+            value, at, span = points[row, last], 0, size
+            while span > 1:
+                at += span >> 1 & -int(edges[np.uint64(at + (span >> 1))] <= value)
+                span -= span >> 1
+            share = _position(value, edges[at], edges[at + 1])
+            levels[row] = _between(share, below[at], below[at + 1]) / below[size]
+            row = earlier[row]

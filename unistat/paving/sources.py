@@ -1,27 +1,29 @@
 """Points that are read a chunk at a time, as often as needed."""
 
-import math
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from unistat.core.checks import as_points, column_names
 from unistat.core.density import axis_labels, digest, in_order
 from unistat.core.types import FloatArray, NanPolicy
+from unistat.paving.blocks import Blocks
 from unistat.paving.boxes import bounds, for_kernels
 
 _CHUNK_VALUES = 1 << 21
 
+T = TypeVar("T")
 Reader = Callable[[], Iterable[Any]]
 
 
 def reader(points: Any) -> Reader | None:
     """A function that yields the chunks of `points`, or None for points that are in memory."""
     if type(points).__module__.partition(".")[0] == "dask" and hasattr(points, "blocks"):
-        return lambda: _dask_chunks(points)
+        return Blocks(points, _CHUNK_VALUES)
     if isinstance(points, np.memmap) and points.ndim:
         return lambda: _mapped_chunks(points)
     if callable(points):
@@ -35,15 +37,6 @@ def reader(points: Any) -> Reader | None:
         return (lambda: points) if points and getattr(points[0], "ndim", 0) == 2 else None
     in_memory = hasattr(points, "__array__") or isinstance(points, dict | set)
     return (lambda: points) if isinstance(points, Iterable) and not in_memory else None
-
-
-def _dask_chunks(points: Any) -> Iterator[np.ndarray]:
-    rows = points.rechunk(dict.fromkeys(range(1, points.ndim), -1))
-    # Each computation pays for the size of the whole graph, so small blocks go several at a time.
-    values = np.max(rows.chunks[0]) * math.prod(rows.shape[1:])  # NaN if the sizes are unknown
-    step = int(_CHUNK_VALUES // values) if 0 < values <= _CHUNK_VALUES else 1
-    for start in range(0, rows.numblocks[0], step):
-        yield rows.blocks[start : start + step].compute()
 
 
 def _mapped_chunks(points: np.memmap) -> Iterator[np.ndarray]:
@@ -64,39 +57,33 @@ def _pieces(chunk: np.ndarray) -> Iterator[np.ndarray]:
     return (chunk[start : start + rows] for start in range(0, len(chunk), rows))
 
 
-class Source:
-    """Checked chunks of points. Creating it reads them once, for their number and extent."""
+class _Survey(NamedTuple):
+    n: int
+    corners: FloatArray
+    """Points with the same extent as all of them."""
 
-    def __init__(self, read: Reader, nan_policy: NanPolicy) -> None:
-        self._read, self._nan_policy = read, nan_policy
-        self.labels: tuple[str, ...] = ()
-        self.n = self.digest = 0
-        corners = []
-        for chunk in self._checked():
-            self.n += len(chunk)
-            self.digest = (self.digest + digest(chunk)) % 2**64
-            corners.append(bounds(chunk).T)
-        if not corners:
-            raise ValueError("points has no rows in any chunk")
-        self.extent = bounds(np.concatenate(corners).copy(order="C"))
+    @classmethod
+    def of(cls, chunks: Iterable[FloatArray]) -> "_Survey | None":
+        survey = None
+        for chunk in chunks:
+            survey = cls.merged(survey, cls(len(chunk), bounds(chunk).T))
+        return survey
 
-    def __iter__(self) -> Iterator[FloatArray]:
-        total = 0
-        for chunk in self._checked():
-            total += digest(chunk)
-            yield chunk
-        if total % 2**64 != self.digest:
-            raise ValueError(
-                "the chunks changed between two readings; they must give the same points each "
-                "time, so seed any random numbers and reopen any file"
-            )
+    @classmethod
+    def merged(cls, a: "_Survey | None", b: "_Survey | None") -> "_Survey | None":
+        if a is None or b is None:
+            return a or b
+        return cls(a.n + b.n, bounds(np.concatenate([a.corners, b.corners]).copy()).T)
 
-    def followed_by(self, points: FloatArray) -> "Source":
-        """These chunks and one more."""
-        return Source(lambda: chain(self, [points]), self._nan_policy)
 
-    def _checked(self) -> Iterator[FloatArray]:
-        for index, raw in enumerate(self._read()):
+class _Checker:
+    """Checks chunks as they pass, and sums their digests. The first names the columns."""
+
+    def __init__(self, labels: tuple[str, ...], nan_policy: NanPolicy) -> None:
+        self.labels, self.digest, self._nan_policy = labels, 0, nan_policy
+
+    def __call__(self, chunks: Iterable[Any], first: int = 0) -> Iterator[FloatArray]:
+        for index, raw in enumerate(chunks, first):
             name = f"chunk {index} of points"
             # A bare row must not pass for a chunk of points on a line.
             if np.ndim(raw) < (1 if hasattr(raw, "ndim") else 2):
@@ -105,4 +92,68 @@ class Source:
             names = column_names(raw)
             self.labels = self.labels or axis_labels(names, points.shape[1])
             for piece in _pieces(in_order(points, names, self.labels, name)):
-                yield for_kernels(piece)
+                self.digest += digest(piece := for_kernels(piece))
+                yield piece
+
+
+class _Pass(NamedTuple):
+    """What came of reading some of the chunks."""
+
+    result: Any
+    digest: int
+    labels: tuple[str, ...]
+
+
+def _run(
+    work: Callable[[Iterable[FloatArray]], Any],
+    labels: tuple[str, ...],
+    nan_policy: NanPolicy,
+    chunks: Iterable[Any],
+    first: int = 0,
+) -> _Pass:
+    check = _Checker(labels, nan_policy)
+    return _Pass(work(check(chunks, first)), check.digest, check.labels)
+
+
+def _join(merge: Callable[[Any, Any], Any], a: _Pass, b: _Pass) -> _Pass:
+    return _Pass(merge(a.result, b.result), a.digest + b.digest, a.labels)
+
+
+class Source:
+    """Checked chunks of points. Creating it reads them once, for their number and extent."""
+
+    def __init__(self, read: Reader, nan_policy: NanPolicy) -> None:
+        self._read, self._nan_policy = read, nan_policy
+        self.labels: tuple[str, ...] = ()
+        survey, total, self.labels = self._pass(_Survey.of, _Survey.merged)
+        if survey is None:
+            raise ValueError("points has no rows in any chunk")
+        self.n, self.extent, self.digest = survey.n, survey.corners.T.copy(), total % 2**64
+
+    def __iter__(self) -> Iterator[FloatArray]:
+        check = _Checker(self.labels, self._nan_policy)
+        yield from check(self._read())
+        self._confirm(check.digest)
+
+    def fold(self, work: Callable[[Iterable[FloatArray]], T], merge: Callable[[T, T], T]) -> T:
+        """`work` on all the chunks. Dask's workers each do a share, and `merge` joins two."""
+        result, total, _ = self._pass(work, merge)
+        self._confirm(total)
+        return result
+
+    def followed_by(self, points: FloatArray) -> "Source":
+        """These chunks and one more."""
+        return Source(lambda: chain(self, [points]), self._nan_policy)
+
+    def _pass(self, work: Callable[[Iterable[FloatArray]], T], merge: Callable[[T, T], T]) -> _Pass:
+        run = partial(_run, work, self.labels, self._nan_policy)
+        if isinstance(self._read, Blocks):
+            return self._read.fold(run, partial(_join, merge))
+        return run(self._read())
+
+    def _confirm(self, total: int) -> None:
+        if total % 2**64 != self.digest:
+            raise ValueError(
+                "the chunks changed between two readings; they must give the same points each "
+                "time, so seed any random numbers and reopen any file"
+            )

@@ -12,7 +12,7 @@ from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.boxes import midpoint
 from unistat.paving.crowds import distinct, gather, path_to_core
-from unistat.paving.keys import Coder, rank_keys, split_keys
+from unistat.paving.keys import Coder, rank, split_keys
 from unistat.paving.trees import Tree
 
 _WORTH_SORTING = 4096
@@ -114,7 +114,7 @@ def _past_the_keys(
     slots = np.empty(len(points), np.int64)
     coder.encode(points, slots)
     # Leaf i gets slot 2i + 1, and the points between such leaves the even slots.
-    rank_keys(slots, np.append(0, np.column_stack([keys, keys + 1])))
+    rank(slots, np.append(0, np.column_stack([keys, keys + 1])), slots)
     counts = np.zeros((2 * len(keys) + 1, 2), np.int64)
     tally(points, slots, counts, np.empty((len(counts), points.shape[1])))
     mixed = counts[1::2, 1] < counts[1::2, 0]

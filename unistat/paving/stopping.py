@@ -109,7 +109,7 @@ def _loss_changes(
         scale[level] = 2.0 ** ((level - deepest) / 2)
     factor = -3 * np.sqrt(max(count[0], 2) / (max(count[0], 2) - 1))
     for node in range(len(depth)):
-        level, size = depth[node], np.int64(count[node])
+        level, size = depth[node], int(count[node])
         weight = size * scale[level]
         whole, less = weight * np.sqrt(size), factor * weight * np.sqrt(max(size - 1, 0))
         changes[above[level, 0]] += whole

@@ -71,7 +71,7 @@ def _room(array: np.ndarray, size: int) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def _differs(leaf: np.ndarray, rows: FloatArray, row: int) -> bool:
     """Whether a leaf's points and this one are not all equal."""
-    differs = leaf["mixed"] > 0
+    differs = bool(leaf["mixed"])
     if leaf["count"] and not differs:
         for j in range(rows.shape[1]):
             differs |= rows[row, j] != rows[leaf["last"], j]

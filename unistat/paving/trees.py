@@ -118,7 +118,7 @@ class Tree:
     def boxes(self, nodes: IntArray) -> FloatArray:
         """The boxes of these nodes, with shape (nodes, d, 2)."""
         boxes = np.repeat(self.box[None], len(nodes), axis=0)
-        _narrow(boxes, nodes, self.links.parent, self.links.axis, self.links.middle)
+        _narrow(boxes, nodes, self.box, self.links.parent, self.links.axis, self.links.middle)
         return boxes
 
     def names(self) -> list[str]:
@@ -220,16 +220,20 @@ def _link(
 
 @njit(cache=True, nogil=True)
 def _narrow(
-    boxes: FloatArray, nodes: IntArray, parent: IntArray, axis: IntArray, middle: FloatArray
+    boxes: FloatArray,
+    nodes: IntArray,
+    root: FloatArray,
+    parent: IntArray,
+    axis: IntArray,
+    middle: FloatArray,
 ) -> None:
     for row in range(len(nodes)):
-        node = nodes[row]
-        while node:
+        node, unknown = nodes[row], root.size
+        while node and unknown:  # each face comes from the nearest bisection that made one
             above = parent[node]
-            if node == above + 1:
-                boxes[row, axis[above], 1] = min(boxes[row, axis[above], 1], middle[above])
-            else:
-                boxes[row, axis[above], 0] = max(boxes[row, axis[above], 0], middle[above])
+            side, end = axis[above], int(node == above + 1)
+            if boxes[row, side, end] == root[side, end]:
+                boxes[row, side, end], unknown = middle[above], unknown - 1
             node = above
 
 

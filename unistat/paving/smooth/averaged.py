@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtr
 
 from unistat.core.checks import column_names
 from unistat.core.density import Density
 from unistat.paving.boxes import bounds, find_axes, split_axes
 from unistat.paving.keys import Coder
-from unistat.paving.smooth import normals, warps
+from unistat.paving.smooth import levels, normals, warps
 from unistat.paving.smooth.columns import restore, standardise
 from unistat.paving.smooth.normals import Normals
 from unistat.paving.smooth.warps import Warp
@@ -37,9 +36,21 @@ def log_background(points: FloatArray) -> FloatArray:
     return np.log(2 / (np.pi * np.sqrt(_TAIL))) - 2 * np.log1p(points**2 / _TAIL)
 
 
+def _background_cdf(points: FloatArray) -> FloatArray:
+    half = np.arctan2(np.sqrt(_TAIL), -points)
+    # In the far left tail the difference cancels, and its series takes over.
+    series = half * half * half * (2 / 3 - half * half * 2 / 15)
+    return (
+        np.where(half < 2e-3, series, half + np.sqrt(_TAIL) * points / (_TAIL + points**2)) / np.pi
+    )
+
+
 def _before(values: FloatArray) -> FloatArray:
     """In each row, the sum of the earlier columns."""
-    return np.cumsum(np.pad(values[:, :-1], [(0, 0), (1, 0)]), axis=1)
+    sums = np.zeros(values.shape)
+    for axis in range(1, values.shape[1]):
+        sums[:, axis] = sums[:, axis - 1] + values[:, axis - 1]
+    return sums
 
 
 def leaf_order(points: FloatArray) -> IntArray:
@@ -92,11 +103,13 @@ class AveragedPavings(Density):
         points, shape = self._query(x)
         standard = standardise(points.reshape(-1, self.dim), self.centre, self.scale)
         top = np.log(self.background) + _before(log_background(standard))
-        total, below = np.ones(standard.shape), stdtr(_TAIL, standard)
+        total, below = np.ones(standard.shape), _background_cdf(standard)
         for maps, mixture in self.parts:
-            pairs = [warp.forward(column) for warp, column in zip(maps, standard.T, strict=True)]
-            z, log_slope = np.stack(pairs, axis=-1)
-            normals.add_conditional_cdfs(z, _before(log_slope), *mixture, top, total, below)
+            z, log_slope = standard.copy(), np.zeros(standard.shape)
+            for axis, warp in enumerate(maps):
+                if not warp.is_identity:
+                    z[:, axis], log_slope[:, axis] = warp.forward(standard[:, axis])
+            levels.add_conditional_cdfs(z, _before(log_slope), *mixture, top, total, below)
         return np.minimum(below / total, 1).reshape(*shape, self.dim)
 
     def refit(self, sample: ArrayLike, rng: Seed = None) -> AveragedPavings:
@@ -143,16 +156,17 @@ class AveragedPavings(Density):
         for maps, (weight, mean, covariance) in self.parts:
             own, counts = counts[: len(weight)], counts[len(weight) :]
             points = rng.standard_normal((own.sum(), self.dim))
-            roots = np.linalg.inv(normals.factors(covariance[own > 0]))
-            blocks = np.split(points, np.cumsum(own[own > 0]))
-            for block, root, centre in zip(blocks, roots, mean[own > 0], strict=False):
-                block[:] = centre + block @ root.T
+            levels.colour(points, own[own > 0], mean[own > 0], covariance[own > 0])
             drawn.append(warps.apply(tuple(warp.inverse() for warp in maps), points)[0])
-        points = restore(np.concatenate(drawn)[rng.permutation(n)], self.centre, self.scale)
+        points = restore(np.concatenate(drawn).take(rng.permutation(n), 0), self.centre, self.scale)
         return points[:, 0] if self.dim == 1 else points
 
     def _cdf(self, x: FloatArray) -> FloatArray:
-        return np.where(np.isinf(x), x > 0, self.rosenblatt(x)[:, 0])
+        standard = standardise(x, self.centre, self.scale)
+        below = self.background * _background_cdf(standard)
+        for (warp,), mixture in self.parts:
+            levels.add_cdf(warp.forward(standard)[0], *mixture, below)
+        return np.where(np.isinf(x), x > 0, np.minimum(below, 1))
 
     def _icdf(self, p: FloatArray) -> FloatArray:
         from scipy.optimize.elementwise import find_root

@@ -1,14 +1,13 @@
-"""What is done to a sample before it is paved: units, ties, repeated rows and strays."""
+"""What is done to a sample before it is paved: units, ties and repeated rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from unistat.core.rounding import rounding_step
-from unistat.core.types import BoolArray, FloatArray, IntArray
+from unistat.core.types import FloatArray, IntArray
 
 _FAR = 1e60
-_FENCE = 1.5
 
 
 class Prepared(NamedTuple):
@@ -35,22 +34,23 @@ def restore(points: FloatArray, centre: FloatArray, scale: FloatArray) -> FloatA
         return np.nan_to_num(centre + scale * points)
 
 
-def prepare(points: FloatArray, labels: tuple[str, ...], rng: np.random.Generator) -> Prepared:
+def spike(value: FloatArray) -> FloatArray:
+    """The scale of a constant column: a millionth of its value, or of 1 if that is zero."""
+    return 1e-6 * np.where(np.abs(value) > 1e-300, np.abs(value), 1)
+
+
+def prepare(points: FloatArray, rng: np.random.Generator) -> Prepared:
     """Centre each column on its median, scale it by its median deviation, and spread its ties.
 
     A rounded column is spread over its rounding step. Any other tied value is spread over the
-    distance to its nearest neighbour.
+    distance to its nearest neighbour. A constant column becomes a narrow spike.
     """
     n, dim = points.shape
     ordered = np.sort(points.T)
     centre, scale = 0.5 * ordered[:, (n - 1) // 2] + 0.5 * ordered[:, n // 2], np.empty(dim)
     for axis, column in enumerate(ordered):
-        if column[0] == column[-1]:
-            raise ValueError(
-                f"column {labels[axis]!r} is constant ({column[0]}), so it has no density; drop it"
-            )
         halves = np.abs(0.5 * column[column != centre[axis]] - 0.5 * centre[axis])
-        scale[axis] = 3 * min(np.median(halves), 1e307)
+        scale[axis] = 3 * min(np.median(halves), 1e307) if len(halves) else spike(centre[axis])
     standard = standardise(points, centre, scale)
     atoms, distinct, rounded = [], [], False
     for axis, column in enumerate(ordered):
@@ -79,13 +79,3 @@ def prepare(points: FloatArray, labels: tuple[str, ...], rng: np.random.Generato
         if len(copies) < 1.05 * max(distinct):
             groups = np.where(copies[inverse] > 0.02 * n + 10, groups + len(copies), inverse)
     return Prepared(centre, scale, standard, atoms, groups)
-
-
-def strays(points: FloatArray) -> BoolArray:
-    """The few rows that lie far beyond all the others on some axis."""
-    n = len(points)
-    rank = min(max(1, round(n ** (1 / 3) / 2)), (n - 1) // 4)
-    low, high = np.partition(points, [rank, n - 1 - rank], axis=0)[[rank, n - 1 - rank]]
-    reach = (_FENCE + 100 / n) * (high - low)
-    far = ((points < low - reach) | (points > high + reach)).any(axis=1)
-    return far if 2 * far.sum() < n else np.zeros(n, bool)

@@ -7,7 +7,7 @@ import numpy as np
 from unistat.core.types import FloatArray, IntArray
 from unistat.paving.boxes import bounds, split_axes
 from unistat.paving.moments import node_moments
-from unistat.paving.smooth import normals, warps
+from unistat.paving.smooth import em, normals, warps
 from unistat.paving.smooth.normals import Normals
 from unistat.paving.smooth.warps import Warp
 from unistat.paving.splitting import grow
@@ -22,7 +22,8 @@ class Frame(NamedTuple):
     """The sample on one set of axes."""
 
     warps: tuple[Warp, ...]
-    points: FloatArray
+    columns: FloatArray
+    """The points, with shape (d, n)."""
     log_jacobian: FloatArray
     floor: FloatArray
     """The background's log density on these axes."""
@@ -31,21 +32,21 @@ class Frame(NamedTuple):
     def of(cls, maps: tuple[Warp, ...], points: FloatArray, floor: FloatArray) -> "Frame":
         """Warp the points and the background."""
         warped, log_jacobian = warps.apply(maps, points)
-        return cls(maps, warped, log_jacobian, floor - log_jacobian)
+        return cls(maps, warped.T.copy(), log_jacobian, floor - log_jacobian)
 
     def log_density(self, mixture: Normals, rows: IntArray) -> FloatArray:
         """A mixture's log density at these rows, on the original axes and with the background."""
-        columns = self.points[rows].T.copy()
+        columns = self.columns.take(rows, 1)
         found = normals.log_density(mixture, columns, self.floor[rows], normals.ROUGH)
         return found + self.log_jacobian[rows]
 
 
-def shrunk_covariance(points: FloatArray, shrinkage: float) -> FloatArray:
+def shrunk_covariance(columns: FloatArray, shrinkage: float) -> FloatArray:
     """The covariance, with correlations drawn to zero as by `shrinkage` more points."""
-    n = len(points)
-    gaps = points - points.mean(axis=0)
-    scatter = gaps.T @ gaps
-    variance = np.diag(scatter) / max(n - 1, 1)
+    n = columns.shape[1]
+    gaps = columns - columns.sum(axis=1, keepdims=True) / n
+    scatter = gaps @ gaps.T
+    variance = scatter.diagonal() / max(n - 1, 1)
     # Standard units put the variance near 1, which steadies it in a sample of two or three.
     variance += (1 - variance) * (variance < 1) / n**2
     covariance = scatter / (max(n - 1, 1) + shrinkage)
@@ -61,22 +62,22 @@ def member(
     It starts as the leaves of a paving, each with its cached count, mean and covariance. Steps of
     EM then soften the leaves' walls: many on a thinned sample, and a few on all of it.
     """
-    points, floor = frame.points[rows], frame.floor[rows]
-    n, dim = points.shape
-    root = shrunk_covariance(points, shrinkage)
+    columns, floor = frame.columns.take(rows, 1), frame.floor[rows]
+    dim, n = columns.shape
+    root = shrunk_covariance(columns, shrinkage)
     if size == 1:
-        return Normals(np.ones(1), points.mean(axis=0)[None], root[None])
+        return Normals(np.ones(1), columns.mean(axis=1)[None], root[None])
     stride = max(1, n // max(int(_POINTS_A_LEAF * size * dim**0.5), 500))
     thinned = slice(rng.integers(stride), None, stride)
-    mixture = _leaves(points[thinned].copy(), size, root, rng)
+    mixture = _leaves(columns.T[thinned].copy(), size, root, rng)
     stages = [(thinned, 9), (thinned, 9)]
     while stride > 1:
         stride = max(1, stride // 4)
         steps = 5 if stride > 1 or len(stages) == 2 else 3
         stages.append((slice(rng.integers(stride), None, stride), steps))
     for thinned, steps in stages:
-        columns, prior = points[thinned].T.copy(), mixture.covariance.copy()
-        normals.soften(columns, floor[thinned].copy(), *mixture, prior, steps)
+        part, prior = np.ascontiguousarray(columns[:, thinned]), mixture.covariance.copy()
+        em.soften(part, floor[thinned].copy(), *mixture, prior, steps)
     return alive(mixture, n)
 
 
@@ -103,9 +104,9 @@ def _leaves(points: FloatArray, size: int, root: FloatArray, rng: np.random.Gene
     lesser = np.minimum(tree.count[inner + 1], tree.count[tree.links.right[inner]])
     least = max(2, n / size * _SLIVER)
     real = np.sort(tree.count[inner[lesser >= least]])[::-1][: size - 1]
-    tree = tree.keep_splits(tree.count >= (real[-1] if len(real) else np.inf))
+    tree = tree.pruned(real[-1] - 1 if len(real) else n)
     mean, scatter = node_moments(tree, [points])
-    covariance = normals.inherit(tree.links.parent, tree.count, scatter, root)
+    covariance = em.inherit(tree.links.parent, tree.count, scatter, root)
     count = tree.count * tree.is_leaf
     kept = count >= min(least, count.max())
     return Normals(count[kept] / count[kept].sum(), mean[kept], covariance[kept])

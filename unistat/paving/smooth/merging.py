@@ -3,7 +3,7 @@
 import numpy as np
 
 from unistat.core.types import FloatArray, IntArray
-from unistat.paving.smooth import normals
+from unistat.paving.smooth import em, normals
 from unistat.paving.smooth.members import Frame, alive, member
 from unistat.paving.smooth.normals import Normals
 
@@ -20,23 +20,22 @@ def parameters(mixture: Normals) -> int:
 
 def pruned(frame: Frame, size: int, shrinkage: float, rng: np.random.Generator) -> Normals:
     """Merge the leaves of pavings of `size` pair by pair, and refine the best mixture met."""
-    n, dim = frame.points.shape
+    dim, n = frame.columns.shape
     rows = np.arange(0, n, max(1, n // (150 * size * dim)))
-    columns, floor = frame.points[rows].T.copy(), frame.floor[rows]
+    columns, floor = frame.columns.take(rows, 1), frame.floor[rows]
     found = []
     for _ in range(_STARTS):
         mixture = member(frame, rows, size, shrinkage, rng)
         while True:
-            normals.soften(columns, floor, *mixture, mixture.covariance.copy(), 8)
+            em.soften(columns, floor, *mixture, mixture.covariance.copy(), 8)
             fit = normals.log_density(mixture, columns, floor, normals.ROUGH).sum()
             found.append((parameters(mixture) * np.log(len(rows)) * _PENALTY - fit, mixture))
             if len(mixture.weight) <= 2:
                 break
             mixture = _merge_closest(mixture)
     best = min(found, key=lambda pair: pair[0])[1]
-    columns = frame.points.T.copy()
     for _ in range(3):
-        normals.soften(columns, frame.floor, *best, best.covariance.copy(), 10)
+        em.soften(frame.columns, frame.floor, *best, best.covariance.copy(), 10)
     return alive(best, n)
 
 
@@ -46,8 +45,8 @@ def held_out(frame: Frame, mixture: Normals, groups: IntArray) -> FloatArray:
     for fold in range(_FOLDS):
         test = groups % _FOLDS == fold
         refit = Normals(*(array.copy() for array in mixture))
-        columns = frame.points[~test].T.copy()
-        normals.soften(columns, frame.floor[~test], *refit, mixture.covariance, 8)
+        columns = frame.columns.compress(~test, 1)
+        em.soften(columns, frame.floor[~test], *refit, mixture.covariance, 8)
         found[test] = frame.log_density(refit, np.flatnonzero(test))
     return found
 
@@ -55,7 +54,7 @@ def held_out(frame: Frame, mixture: Normals, groups: IntArray) -> FloatArray:
 def _merge_closest(mixture: Normals) -> Normals:
     """Pool the moments of the pair that loses least by the bound of Runnalls (2007)."""
     weight, mean, covariance = mixture
-    a, b = np.triu_indices(len(weight), 1)
+    a, b = np.tri(len(weight), k=-1, dtype=bool).T.nonzero()
     total = weight[a] + weight[b]
     share, gap = (weight[b] / total)[:, None, None], (mean[b] - mean[a])[:, :, None]
     pooled = (1 - share) * (covariance[a] + share * gap * gap.mT) + share * covariance[b]

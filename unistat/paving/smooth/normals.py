@@ -1,21 +1,19 @@
-"""Mixtures of normal densities: their log density, and steps of EM.
+"""Mixtures of normal densities: their log density, and the sums that EM needs.
 
 Points come as columns, with shape (d, n), and in the order of a paving's leaves. A block of them
 then fills a small box, and the components that cannot reach that box are skipped.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from unistat.core.compiling import njit
-from unistat.core.types import FloatArray, IntArray
+from unistat.core.types import FloatArray
 
 _BLOCK = 128
 _RIDGE = 1e-12
-_OVERSHOOT = 0.8
-_FAST: dict[str, Any] = {
+FAST: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
@@ -39,11 +37,11 @@ def log_density(
 ) -> FloatArray:
     """log(exp(floor) + the mixture's density) at each point."""
     result = np.empty(len(floor))
-    _sweep(columns, floor, *normals, cutoff, result, np.empty((0, 0, 0)))
+    sweep(columns, floor, *normals, cutoff, result, np.empty((0, 0, 0)))
     return result
 
 
-@njit(**_FAST)
+@njit(**FAST)
 def factors(covariance: FloatArray) -> FloatArray:
     """The inverse of each covariance's lower Cholesky factor, which whitens a deviation."""
     dim = covariance.shape[1]
@@ -65,8 +63,8 @@ def factors(covariance: FloatArray) -> FloatArray:
     return result
 
 
-@njit(**_FAST)
-def _exp(x: float) -> float:
+@njit(**FAST)
+def exp(x: float) -> float:
     """exp(x) on [-40, 0] to thirteen digits, in a form that vectorises."""
     t = max(x, -40.0) / 128
     y = 1 / 362880 + t * (1 / 3628800 + t / 39916800)
@@ -77,7 +75,25 @@ def _exp(x: float) -> float:
     return y
 
 
-@njit(**_FAST)
+@njit(**FAST)
+def _rough_exp(x: float) -> float:
+    """exp(x) on [-8, 0], to a part in a hundred at -8 and far better near 0."""
+    t = max(x, -9.0) / 16
+    y = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t / 24)))
+    for _ in range(4):
+        y *= y
+    return y
+
+
+@njit(inline="always")
+def _rows(count: int) -> FloatArray:
+    """Room for rows of one block each, aligned so that no vector straddles two cache lines."""
+    room = np.empty(count * _BLOCK + 8)
+    start = -np.int64(room.ctypes.data) % 64 // 8
+    return room[start : start + count * _BLOCK].reshape(count, _BLOCK)
+
+
+@njit(**FAST)
 def _reach(
     centre: FloatArray,
     radius: FloatArray,
@@ -100,8 +116,8 @@ def _reach(
         distance[k] = max(plain, turned)
 
 
-@njit(**_FAST)
-def _sweep(
+@njit(**FAST)
+def sweep(
     columns: FloatArray,
     floor: FloatArray,
     weight: FloatArray,
@@ -120,10 +136,10 @@ def _sweep(
         for i in range(dim):
             peak[k] += np.log(white[k, i, i])
     # Every loop over p has a fixed length and no view, so it becomes straight vector code.
-    x, gap = np.empty((dim, _BLOCK)), np.empty((dim, _BLOCK))
-    top, total, work, base = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    x, gap, share = _rows(dim), _rows(dim), _rows(len(weight))
+    top, total, work, base = _rows(1)[0], _rows(1)[0], _rows(1)[0], _rows(1)[0]
     centre, radius, distance = np.empty(dim), np.empty(dim), np.empty(len(weight))
-    near, share = np.empty(len(weight), np.int64), np.empty((len(weight), _BLOCK))
+    near = np.empty(len(weight), np.int64)
     for start in range(0, n, _BLOCK):
         size = min(_BLOCK, n - start)
         for i in range(dim):
@@ -167,17 +183,21 @@ def _sweep(
                 used += matters > 0
 
         for p in range(_BLOCK):
-            total[p] = _exp(base[p] - top[p])
-        for slot in range(used):
-            for p in range(_BLOCK):
-                below = share[slot, p] - top[p]
-                value = share[slot, p] = _exp(below) * (below > -cutoff)
-                total[p] += value
+            total[p] = exp(base[p] - top[p])
         if not len(sums):
+            for slot in range(used):
+                for p in range(_BLOCK):
+                    below = share[slot, p] - top[p]
+                    total[p] += exp(below) * (below > -cutoff)
             for p in range(size):
                 result[start + p] = top[p] + np.log(total[p])
             continue
 
+        for slot in range(used):
+            for p in range(_BLOCK):
+                below = share[slot, p] - top[p]
+                value = share[slot, p] = _rough_exp(below) * (below > -cutoff)
+                total[p] += value
         for p in range(_BLOCK):
             total[p] = (p < size) / total[p]
         for slot in range(used):
@@ -200,115 +220,3 @@ def _sweep(
                     for p in range(_BLOCK):
                         second += work[p] * gap[j, p]
                     sums[k, i, j] += second
-
-
-@njit(**_FAST)
-def add_conditional_cdfs(
-    points: FloatArray,
-    offset: FloatArray,
-    weight: FloatArray,
-    mean: FloatArray,
-    covariance: FloatArray,
-    top: FloatArray,
-    total: FloatArray,
-    below: FloatArray,
-) -> None:
-    """Add the mixture to running sums, each of shape (n, d) and in units of exp(top).
-
-    `total` gains exp(offset) times the density of the earlier axes, and `below` the part of that
-    which lies below the point on this axis.
-    """
-    n, dim = points.shape
-    white, height = factors(covariance), np.empty((len(weight), dim + 1))
-    for k in range(len(weight)):
-        height[k, 0] = np.log(weight[k] + 1e-300)
-        for i in range(dim):
-            height[k, i + 1] = height[k, i] + np.log(white[k, i, i] / np.sqrt(2 * np.pi))
-    for row in range(n):
-        for k in range(len(weight)):
-            fall = 0.0
-            for i in range(dim):
-                score = 0.0
-                for j in range(i + 1):
-                    score += white[k, i, j] * (points[row, j] - mean[k, j])
-                lead = height[k, i] - fall + offset[row, i] - top[row, i]
-                if lead > 0:
-                    top[row, i] += lead
-                    total[row, i] *= np.exp(-lead)
-                    below[row, i] *= np.exp(-lead)
-                if lead > -EXACT:
-                    share = np.exp(min(lead, 0.0))
-                    total[row, i] += share
-                    if score > -9:
-                        below[row, i] += share * (
-                            math.erfc(-score / 2**0.5) / 2 if score < 9 else 1
-                        )
-                fall += score * score / 2
-
-
-@njit(**_FAST)
-def soften(
-    columns: FloatArray,
-    floor: FloatArray,
-    weight: FloatArray,
-    mean: FloatArray,
-    covariance: FloatArray,
-    prior: FloatArray,
-    steps: int,
-) -> None:
-    """Take steps of EM in place. Each covariance is drawn to its `prior` as by d more points.
-
-    Where exp(floor) outweighs the mixture, a point is left to it and pulls no component.
-    """
-    dim, n = columns.shape
-    new, turned = np.empty((dim, dim)), np.empty((dim, dim))
-    for step in range(steps):
-        sums = np.zeros((len(weight), dim + 1, dim + 1))
-        _sweep(columns, floor, weight, mean, covariance, ROUGH, floor[:0], sums)
-        white = factors(covariance)
-        for k in range(len(weight)):
-            count = sums[k, dim, dim] + 1e-9
-            # EM creeps, so steps overshoot, but not while it is far off or about to finish.
-            extra = (
-                _OVERSHOOT if 0 < step < steps - 1 and 0.8 < count / n / weight[k] < 1.25 else 0.0
-            )
-            weight[k] = count / n + extra * (count / n - weight[k])
-            for i in range(dim):
-                mean[k, i] += (1 + extra) * sums[k, dim, i] / count
-                for j in range(i + 1):
-                    scatter = sums[k, i, j] - sums[k, dim, i] * sums[k, dim, j] / count
-                    scatter += dim * prior[k, i, j]
-                    new[i, j] = new[j, i] = scatter / (max(count - 1, 0) + dim)
-            # new · old⁻¹ · new lies a whole step further on, and is positive definite.
-            for i in range(dim):
-                for j in range(dim):
-                    turned[i, j] = 0.0
-                    for m in range(i + 1):
-                        turned[i, j] += white[k, i, m] * new[m, j]
-            for i in range(dim):
-                for j in range(i + 1):
-                    further = 0.0
-                    for m in range(dim):
-                        further += turned[m, i] * turned[m, j]
-                    value = new[i, j] + extra * (further - new[i, j])
-                    covariance[k, i, j] = covariance[k, j, i] = value
-
-
-@njit(**_FAST)
-def inherit(
-    parent: IntArray, count: FloatArray, scatter: FloatArray, root: FloatArray
-) -> FloatArray:
-    """Each node's covariance, drawn towards its parent's, which is scaled to the node's size."""
-    dim = len(root)
-    result = np.empty(scatter.shape)
-    for node in range(len(parent)):
-        above = parent[node]
-        pull = dim * (count[node] / count[above]) ** min(2 / dim, 1.0) if count[node] else 0.0
-        for i in range(dim):
-            for j in range(dim):
-                if count[node] == count[above]:
-                    result[node, i, j] = result[above, i, j] if node else root[i, j]
-                else:
-                    total = scatter[node, i, j] + pull * result[above, i, j]
-                    result[node, i, j] = total / (max(count[node] - 1, 0) + dim)
-    return result

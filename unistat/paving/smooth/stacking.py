@@ -5,6 +5,7 @@ import numpy as np
 from unistat.core.types import FloatArray, IntArray
 
 _MAX_POINTS = 50_000
+_HOPELESS = 0.01  # of one point
 _WORTHWHILE = 2.0  # the log-likelihood that a density must add to keep its weight
 
 
@@ -16,14 +17,16 @@ def stack(logs: FloatArray, sizes: IntArray) -> FloatArray:
     """
     logs = logs[:, :: -(-logs.shape[1] // _MAX_POINTS)]
     density = np.exp(logs - logs.max(axis=0)) + 1e-300
-    weights, best = _climb(density, np.full(len(logs), 1 / len(logs)), 60)
+    weights = np.full(len(logs), 1 / len(logs))
+    for _ in range(6):
+        weights, best = _climb(density, weights * (weights > _HOPELESS / density.shape[1]), 10)
     plainest = sizes.argmin()
     if np.log(density[plainest]).sum() > best - np.log(logs.shape[1]):
         return np.eye(len(logs))[plainest]
     for index in (len(sizes), *np.argsort(-sizes, kind="stable")):
         trial = weights.copy()
         trial[index] = 0
-        if trial[:-1].any():
+        if weights[index] and trial[:-1].any():
             trial, score = _climb(density, trial / trial.sum(), 1 if weights[index] < 0.01 else 10)
             if score > best - _WORTHWHILE:
                 weights, best = trial, score
@@ -31,6 +34,11 @@ def stack(logs: FloatArray, sizes: IntArray) -> FloatArray:
 
 
 def _climb(density: FloatArray, weights: FloatArray, steps: int) -> tuple[FloatArray, float]:
+    """Steps of EM for the weights, and the log-likelihood that they reach."""
+    used = weights > 0
+    density, live = density[used], weights[used]
     for _ in range(steps):
-        weights = weights * (density @ (1 / (weights @ density))) / density.shape[1]
-    return weights, float(np.log(weights @ density).sum())
+        live *= density @ (1 / (live @ density)) / density.shape[1]
+    weights = np.zeros(len(used))
+    weights[used] = live
+    return weights, float(np.log(live @ density).sum())

@@ -13,6 +13,7 @@ from scipy.optimize import nnls
 from scipy.special import erfc, ndtri, stdtr
 
 from unistat.core.types import FloatArray
+from unistat.paving.keys import rank
 
 Term = Callable[[FloatArray], FloatArray]
 
@@ -29,9 +30,15 @@ class Warp(NamedTuple):
 
     def forward(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The image of x, and the log slope there."""
-        piece = np.searchsorted(self.x[1:-1], x, side="right")
-        slope = np.diff(self.z) / np.diff(self.x)
+        x, piece = np.array(x, order="C"), np.empty(len(x), np.int64)
+        rank(x, self.x[:-1].copy(), piece)
+        slope = (self.z[1:] - self.z[:-1]) / (self.x[1:] - self.x[:-1])
         return self.z[piece] + slope[piece] * (x - self.x[piece]), np.log(slope)[piece]
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the map changes nothing."""
+        return len(self.x) == 2 and self.x.tolist() == self.z.tolist()
 
     def inverse(self) -> "Warp":
         """The map back."""
@@ -45,7 +52,7 @@ def apply(warps: tuple[Warp, ...], points: FloatArray) -> tuple[FloatArray, Floa
     """Points with each column warped, and the log Jacobian at each."""
     warped, log_jacobian = points.copy(), np.zeros(len(points))
     for axis, warp in enumerate(warps):
-        if not all(map(np.array_equal, warp, IDENTITY)):
+        if not warp.is_identity:
             warped[:, axis], log_slope = warp.forward(points[:, axis])
             log_jacobian += log_slope
     return warped, log_jacobian

@@ -42,7 +42,7 @@ def pair(
     if dim != 2:
         raise ValueError(f"points must have two columns, not {dim}")
     labels = axis_labels(column_names(points), 2)
-    centre, scale, spread, *_ = prepare(sample, labels, np.random.default_rng(0))
+    centre, scale, spread, *_ = prepare(sample, np.random.default_rng(0))
     deciles = np.quantile(spread, np.linspace(0, 1, 11), axis=0)
     low, high = deciles[[0, -1]]
     by_rank = high - low > _WIDEST * np.diff(deciles, axis=0).min(axis=0)
