@@ -246,6 +246,7 @@ us.lab.claim(
 selections = {rule: us.lp.lpinfor(x, y, order, criterion=rule) for rule in ("aic", "bic", None)}
 fig, axes = plt.subplots(1, 2, figsize=(10, 3.6))
 us.plots.lp.matrix(selections["aic"].comoments, axes[0], marked=selections["aic"].kept)
+axes[0].set(xlabel="score of the waiting time", ylabel="score of the eruption time")
 selections["aic"].plot(axes[1])
 us.lab.figure(
     fig,
@@ -410,9 +411,10 @@ us.lab.table(slopes, "slopes", "Minutes of waiting for each minute of eruption."
 
 # %%
 series = us.lp.copula_series(x, y, order)
-fig = plt.figure(figsize=(10, 4.2))
-us.plots.lp.copula_surface(series, fig.add_subplot(1, 2, 1, projection="3d"))
-us.plots.lp.copula_slices(series, fig.add_subplot(1, 2, 2))
+fig = plt.figure(figsize=(11, 4.2))
+left, right = fig.subfigures(1, 2, width_ratios=[1, 1.2])
+us.plots.lp.copula_surface(series, left.add_subplot(projection="3d"))
+us.plots.lp.copula_slices(series, right.add_subplot())
 us.lab.figure(
     fig,
     "copula",
@@ -432,7 +434,7 @@ print(f"The series falls to {surface.min():.2f}, and is negative on {np.mean(sur
 # has uniform margins. `us.lp.copula` also chooses its order from the data.
 
 # %%
-fig, axes = plt.subplots(1, 3, figsize=(11, 3.1))
+fig, axes = plt.subplots(1, 3, figsize=(11, 2.9))
 estimates = {
     "L2 series": series,
     "MaxEnt, same comoments": series.maxent(),

@@ -145,7 +145,8 @@ male, female = male.rename("males"), female.rename("females")
 fig, axes = plt.subplots(2, 3, figsize=(10, 5.6))
 for ax, method in zip(axes.flat, ["l2", "maxent", "kernel", "logistic"], strict=False):
     us.lp.sample_comparison(male, female, method=method, order=8).plot(ax).set_title(method)
-us.lp.sample_comparison(male, female, relative=True, order=8).plot(axes[1, 1]).set_title("logistic")
+relative = us.lp.sample_comparison(male, female, relative=True, order=8)
+relative.plot(axes[1, 1]).set_title("logistic, relative")
 axes[1, 2].remove()
 us.lab.figure(
     fig,
@@ -202,7 +203,7 @@ us.lab.table(rates, "false_alarms", "The share of independent pairs rejected at 
 
 # %%
 fig, ax = plt.subplots(figsize=(7, 3.8))
-ax.plot([0, 1], [0, 1], color="0.6", lw=1, label="a valid test")
+ax.plot([0, 1], [0, 1], color="0.85", lw=6, label="a valid test")
 for test in tests:
     ax.ecdf(nulls.loc[nulls["kind"] == "continuous", test], label=test)
 ax.set(xlabel="level", ylabel="share of independent pairs rejected", xlim=(0, 1))
@@ -271,7 +272,8 @@ us.lab.figure(
 # %%
 drivers = us.lp.screen(ames, target=target)
 best = drivers.at[0, "x"]
-fig, axes = plt.subplots(1, 2, figsize=(11.5, 5), width_ratios=[1, 1.6])
+fig = plt.figure(figsize=(11.5, 5.8))
+axes = [panel.subplots() for panel in fig.subfigures(1, 2, width_ratios=[1, 1.8])]
 drivers.plot(axes[0])
 us.lp.conditional(ames[best], ames[target]).plot(axes[1])
 us.lab.figure(fig, "target", f"What {target} depends on, and its distribution given {best}.")

@@ -9,13 +9,15 @@ import numpy as np
 from unistat.core.ranks import level_at
 from unistat.plots.lp.scales import (
     UNIT,
+    axes,
     drawable,
     level_numbers,
     name_axis,
+    scale_tails,
     short,
     title,
 )
-from unistat.plots.style import COLORS, axes
+from unistat.plots.style import COLORS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +38,7 @@ def quantile_function(x: Variable, ax: Any = None) -> Any:
         ax.plot(x.mid_ranks, values, color=COLORS[1], lw=1, label="mid-quantile")
     ax.set(xlabel="u", xlim=(0, 1))
     name_axis(ax.yaxis, x)
-    ax.legend()
+    ax.legend(loc="upper left")
     return ax
 
 
@@ -45,10 +47,12 @@ def informative_quantile(x: Variable, ax: Any = None) -> Any:
     from scipy.special import ndtri
 
     ax = axes(ax)
-    ax.plot(UNIT, x.informative_quantile(UNIT), color=COLORS[0], label="sample")
+    values = x.informative_quantile(UNIT)
+    ax.plot(UNIT, values, color=COLORS[0], label="sample")
     ax.plot(UNIT, UNIT - 0.5, "--", color=COLORS[7], label="uniform")
     ax.plot(UNIT, ndtri(UNIT) / (4 * ndtri(0.75)), ":", color=COLORS[6], label="normal")
     ax.set(xlabel="u", ylabel=f"QIQ of {title(x.label)}", xlim=(0, 1))
+    scale_tails(ax.yaxis, values[0], -3, 3, values[-1])
     ax.legend()
     return ax
 
@@ -62,7 +66,7 @@ def score_functions(x: Variable, ax: Any = None, *, orders: tuple[int, ...] = (1
         style = {"color": COLORS[(j - 1) % len(COLORS)], "label": f"S{j}", "lw": 1.2}
         ax.step([0, *x.edges[levels + 1]], table[j - 1, [0, *levels]], **style)
     ax.set(xlabel=f"u, the quantile level of {title(x.label)}", ylabel="score", xlim=(0, 1))
-    ax.legend(ncols=4)
+    ax.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
     return ax
 
 

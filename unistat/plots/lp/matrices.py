@@ -10,8 +10,8 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 
 from unistat.core.checks import as_count
-from unistat.plots.lp.scales import name_ticks, short, title
-from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL, axes
+from unistat.plots.lp.scales import axes, name_ticks, short, title
+from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL
 
 if TYPE_CHECKING:
     from unistat.lp import Independence, Selection
@@ -99,7 +99,7 @@ def screen(pairs: pd.DataFrame, ax: Any = None, *, top: int = 40) -> Any:
     values = np.full((size, size), np.nan)
     values[x[shown], y[shown]] = values[y[shown], x[shown]] = tested["lpinfor"].to_numpy()[shown]
     order = _clustered(np.nan_to_num(values).clip(0))
-    ax = axes(ax, size=(4 + 0.14 * size, 3 + 0.14 * size))
+    ax = axes(ax, size=(4.4 + 0.13 * size, 3.4 + 0.13 * size))
     ax.set_facecolor("0.88")
     norm = PowerNorm(0.5, vmin=0, vmax=max(tested["lpinfor"].max(), 1e-9))
     image = ax.imshow(values[np.ix_(order, order)], cmap=SEQUENTIAL, norm=norm)
@@ -122,6 +122,6 @@ def _bars(pairs: pd.DataFrame, ax: Any) -> Any:
     colors = np.where(pairs["qvalue"] <= _DISCOVERY, COLORS[0], COLORS[7])
     ax.barh(range(len(pairs)), pairs["lpinfor"], color=colors.tolist())
     ax.set_yticks(range(len(pairs)), [short(name) for name in pairs["x"]])
-    ax.set_xlabel(f"LPINFOR with {title(pairs.attrs['target'])} (grey: q > 0.05)")
+    ax.set_xlabel(f"LPINFOR with {short(pairs.attrs['target'])} (grey: q > 0.05)")
     ax.set_ylim(len(pairs) - 0.5, -0.5)
     return ax

@@ -11,6 +11,7 @@ from unistat.lp.conditionals import QUANTILES
 from unistat.lp.variables import Variable, variables
 from unistat.plots.lp.scales import (
     UNIT,
+    axes,
     drawable,
     level_numbers,
     name_axis,
@@ -18,7 +19,7 @@ from unistat.plots.lp.scales import (
     short,
     title,
 )
-from unistat.plots.style import COLORS, axes
+from unistat.plots.style import COLORS
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -8,8 +8,8 @@ import matplotlib
 import numpy as np
 from matplotlib.colors import PowerNorm
 
-from unistat.plots.lp.scales import UNIT, name_ranks, short
-from unistat.plots.style import COLORS, SEQUENTIAL, axes
+from unistat.plots.lp.scales import UNIT, axes, name_ranks, short
+from unistat.plots.style import COLORS, SEQUENTIAL
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -36,6 +36,7 @@ def copula(fit: Copula | CopulaSeries, ax: Any = None) -> Any:
         cmap=matplotlib.colormaps[SEQUENTIAL].with_extremes(bad="white"),
         norm=PowerNorm(0.6, vmin=0, vmax=top),
         interpolation="nearest",
+        aspect="auto" if any(fit.names) else "equal",
     )
     extend = "max" if values.max() > top else "neither"
     ax.figure.colorbar(image, ax=ax, label="copula density", extend=extend)
