@@ -22,8 +22,6 @@ import pandas as pd
 
 import unistat as us
 
-us.plots.use_style()
-
 # %% tags=["parameters"]
 seed: int = 0  # shuffles the bundled table; nothing else is random
 file: str | None = None  # None for the bundled penguins
@@ -65,6 +63,7 @@ for name, reason in pairs.set_aside.items():
 # with `frame = frame.sample(frac=1)` above.
 
 # %%
+us.plots.use_style()
 us.lab.table(pairs, "pairs", "The pairs, strongest first.", rows=15)
 
 tested, serial = pairs["qvalue"].count(), (pairs["serial"] != "").sum()

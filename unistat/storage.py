@@ -4,6 +4,7 @@ docs/storage.md describes the format.
 """
 
 import importlib
+import io
 import json
 import os
 import zipfile
@@ -53,8 +54,6 @@ def load(path: str | os.PathLike[str]) -> Density:
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                if member := archive.testzip():
-                    raise ValueError(f"{member} fails its checksum")
                 header = json.loads(archive.read(_HEADER))
                 if header["format"] != _FORMAT:
                     raise ValueError("it has another format")
@@ -92,8 +91,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     match value:
         case {"array": index}:
-            with archive.open(f"{index}.npy") as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
+            checked = io.BytesIO(archive.read(f"{index}.npy"))  # against its checksum
+            return np.lib.format.read_array(checked, allow_pickle=False)
         case {"dict": items}:
             return {key: _decode(item, archive) for key, item in items.items()}
         case {"list": items}:

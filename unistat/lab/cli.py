@@ -12,7 +12,7 @@ from unistat.lab.errors import Refusal
 _FAILED, _REFUSED, _INTERRUPTED = 1, 2, 130
 _READING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
-    "encoding": {"metavar": "NAME", "help": "such as cp1251"},
+    "encoding": {"metavar": "NAME", "help": "if not Unicode: such as cp1252"},
     "delimiter": {"metavar": "CHAR", "help": "one character, tab or space"},
     "decimal": {"metavar": "MARK", "choices": (".", ","), "help": "the decimal mark: . or ,"},
     "date_order": {"choices": ("dmy", "mdy", "ymd"), "help": "day, month or year first"},
@@ -26,6 +26,9 @@ _READING: dict[str, dict[str, Any]] = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 1 if anything failed, and 2 if the request was refused."""
     arguments = _parser().parse_args(argv)
+    # jsonschema, which nbformat imports, spends over a second on this optional parser of IRIs.
+    # No notebook's schema has an IRI, so within the command it counts as not installed.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         result = arguments.run(arguments)

@@ -73,9 +73,8 @@ def record(rows: pd.DataFrame | None = None, /, **values: Any) -> None:
     frame = frame.assign(**values).rename(columns=str)
     if frame.columns.empty:
         raise ValueError("record needs a DataFrame or at least one keyword value")
-    payload = [
-        {key: _plain(value) for key, value in row.items()} for row in frame.to_dict("records")
-    ]
+    names, columns = list(frame.columns), [_plain_list(column) for _, column in frame.items()]
+    payload = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     text = f"Recorded {len(frame)} row{'s' * (len(frame) != 1)} of {', '.join(frame.columns)}."
     emit("record", payload, {"text/plain": text})
 
@@ -90,13 +89,25 @@ def restore(value: Any) -> Any:
     return float(value[0]) if isinstance(value, list) else value
 
 
+def _plain_list(column: pd.Series) -> list[Any]:
+    values = column.tolist()
+    is_number = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+    for row in np.flatnonzero(~np.isfinite(column.to_numpy())) if is_number else range(len(values)):
+        values[row] = _plain(values[row])
+    return values
+
+
 def _plain(value: Any) -> Any:
     """A value that JSON can hold. Infinities travel as one-item lists."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        value = value.item()
     if pd.isna(value) is True:
         return None
     if isinstance(value, float) and not np.isfinite(value):
         return [str(value)]
-    return value if isinstance(value, bool | int | float | str) else str(value)
+    return value if isinstance(value, bool | int | float) else str(value)
 
 
 def _number(value: float, digits: int) -> str:

@@ -74,6 +74,15 @@ class Folder:
         return not os.path.lexists(self.root / name) or self.read(name) is not None
 
 
+def check_folder(root: str | os.PathLike[str], names: Iterable[str]) -> None:
+    """Refuse now, and create nothing, if these files could not be written there later."""
+    path = Path(root)
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise Refusal(f"cannot write to the folder {path}: {nearest} is no writable folder")
+    Folder(path).reserve(names)
+
+
 @contextmanager
 def open_folder(root: str | os.PathLike[str]) -> Iterator[Folder]:
     """Create the folder and hold it, waiting for any other run that does."""

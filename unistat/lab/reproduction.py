@@ -13,7 +13,7 @@ from unistat.core.workers import core_limits, count_workers
 from unistat.lab import git_record, notebooks, report
 from unistat.lab.errors import Refusal
 from unistat.lab.execution import execute, kernel_pool
-from unistat.lab.folder import open_folder
+from unistat.lab.folder import check_folder, open_folder
 from unistat.lab.progress import Progress
 from unistat.lab.provenance import provenance
 
@@ -55,8 +55,7 @@ def reproduce(
     if record:
         if Path(record).resolve() == Path(out).resolve():
             raise Refusal("--record and --out must be different folders")
-        with open_folder(record) as folder:
-            folder.reserve(git_record.OWN_FILES)
+        check_folder(record, git_record.OWN_FILES)
 
     cells = sum(notebook.code_cells for notebook in chosen)
     with open_folder(out) as folder:

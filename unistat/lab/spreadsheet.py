@@ -14,9 +14,13 @@ def to_csv(frame: pd.DataFrame, *, index: bool = False) -> str:
     '=a,b
     '=1+1,-1
     """
-    safe = frame.astype(object).map(_inert).rename(index=_inert, columns=_inert)
-    safe.index.names = [_inert(name) for name in safe.index.names]
-    safe.columns.names = [_inert(name) for name in safe.columns.names]
+    safe = frame.rename(index=_inert if index else None, columns=_inert)
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biufcmM":
+            cells = frame.iloc[:, place].to_numpy(dtype=object)
+            safe.isetitem(place, pd.Series(map(_inert, cells), safe.index, dtype=object).array)
+    safe.index = safe.index.set_names([_inert(name) for name in safe.index.names])
+    safe.columns = safe.columns.set_names([_inert(name) for name in safe.columns.names])
     return safe.to_csv(index=index, lineterminator="\n")
 
 

@@ -5,12 +5,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
-from unistat.plots.style import COLORS, plain
+from unistat.plots.style import COLORS, SEQUENTIAL, plain
 
 _MAX_FIGURES = 8
 _MAX_PANELS = 36
@@ -75,8 +76,8 @@ def _draw(
     size = (7, 4) if len(shown) == 1 else (max(2.3 * columns + 1, 7), 1.9 * rows + 0.8)
     figure = Figure(figsize=size, layout="constrained")
     names = list(data["line"].unique())
-    colours = COLORS[: len(names)] if len(names) <= len(COLORS) else "viridis"
-    palette = dict(zip(names, sns.color_palette(colours, len(names)), strict=True))
+    ramp = colormaps[SEQUENTIAL](np.linspace(0, 0.9, len(names)))
+    palette = dict(zip(names, COLORS if len(names) <= len(COLORS) else ramp, strict=False))
     handles = {}
     first = None
     for index, (title, group) in enumerate(shown):

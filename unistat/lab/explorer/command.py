@@ -1,24 +1,18 @@
 """`unistat explore`: run the explore notebook on a user's table."""
 
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from unistat.lab import notebooks, pages
-from unistat.lab.errors import Refusal, unknown
+from unistat.lab.errors import Refusal
 from unistat.lab.execution import Run, execute, kernel_pool
-from unistat.lab.folder import open_folder
+from unistat.lab.folder import check_folder, open_folder
 from unistat.lab.markup import render
 from unistat.lab.outputs import harvest
 from unistat.lab.progress import Progress
 from unistat.lab.provenance import provenance
-from unistat.lab.reading.table import read_table
-from unistat.lp.encoding import encode
-from unistat.lp.screening import why_set_aside
 
 _TABLES = ("columns", "pairs")
 
@@ -29,6 +23,8 @@ class Exploration:
 
     index: Path
     run: Run
+    reading: str
+    """The table's size, and each choice that was made in reading it."""
 
     @property
     def ok(self) -> bool:
@@ -36,7 +32,7 @@ class Exploration:
 
     def __repr__(self) -> str:
         failure = "" if self.ok else f"The notebook failed in {self.run.failure}\n"
-        return f"{failure}Report: {self.index}"
+        return f"{self.reading}{failure}Report: {self.index}"
 
 
 def explore(
@@ -51,14 +47,20 @@ def explore(
     `options` are those of `read_table`. With no file, the table is a bundled one of penguins.
     """
     notebook = notebooks.find("explore")
-    given = {"target": _checked_target(file, target, options), "options": options}
-    given["file"] = None if file is None else str(Path(file).resolve())
-    settings = notebook.settings("quick", given)
-    with open_folder(out or f"reports/explore-{Path(file or 'penguins').stem}") as folder:
-        tables = [f"{name}.csv" for name in _TABLES]
-        folder.reserve(["index.html", *tables, *pages.files_of(notebook.name)])
-        with Progress(1, notebook.code_cells + 1, "cell") as progress, kernel_pool(1) as pool:
-            run = pool.submit(execute, notebook, settings, {}, progress.step).result()
+    path = None if file is None else str(Path(file).resolve())
+    target = target and " ".join(target.split())  # as the reader tidies names
+    settings = notebook.settings("quick", {"file": path, "target": target, "options": options})
+    out = out or f"reports/explore-{Path(file or 'penguins').stem}"
+    tables = [f"{name}.csv" for name in _TABLES]
+    files = ["index.html", *tables, *pages.files_of(notebook.name)]
+    check_folder(out, files)
+    with Progress(1, notebook.code_cells + 1, "cell") as progress, kernel_pool(1) as pool:
+        run = pool.submit(execute, notebook, settings, {}, progress.step).result()
+    # Only the notebook reads the table. What it turns down is a message, and writes nothing.
+    kind, _, message = (run.failure.error if run.failure else "").partition(": ")
+    if kind == Refusal.__name__:
+        raise Refusal(message)
+    with open_folder(out) as folder:
         page = pages.build(run, folder)
         for name in tables:
             folder.clear(name)
@@ -66,25 +68,6 @@ def explore(
             if table["name"] in _TABLES:
                 folder.write(f"{table['name']}.csv", table["csv"])
         facts = provenance("quick", run.seconds)
-        folder.write("index.html", render("notebook.html", page=page, facts=facts, home=False))
-        return Exploration(folder.root.resolve() / "index.html", run)
-
-
-def _checked_target(file: Any, target: str | None, options: dict[str, Any]) -> str | None:
-    """Read the table now, so that a mistake is a message and not a failed notebook."""
-    if file is None:
-        from unistat.datasets import penguins
-
-        frame: pd.DataFrame = penguins()
-    else:
-        table = read_table(file, **options)
-        print(f"{file}: {table}", file=sys.stderr)
-        frame = table.frame
-    if target is None:
-        return None
-    name = " ".join(target.split())
-    if name not in frame.columns:
-        raise unknown("column", target, frame.columns)
-    if reason := why_set_aside(encode(frame[name], name)):
-        raise Refusal(f"nothing can depend on the target {name!r}: it is {reason}")
-    return name
+        html = render("notebook.html", page=page, facts=facts, home=False)
+        index = folder.root.resolve() / folder.write("index.html", html)
+    return Exploration(index, run, next((block["text"] for block in page.of_kind("text")), ""))

@@ -8,7 +8,9 @@ import pandas as pd
 from pandas.api import types
 
 from unistat import lp
-from unistat.lp.screening import false_discovery_rates
+from unistat.lab.errors import Refusal, unknown
+from unistat.lp.encoding import encode
+from unistat.lp.screening import false_discovery_rates, why_set_aside
 
 _SERIAL_LEVEL = 0.002
 _DATE_ORDERS = 3
@@ -46,6 +48,11 @@ def dependent_pairs(frame: pd.DataFrame, target: Hashable | None = None) -> lp.S
     Two series that each follow their own past, as trends do, look dependent to any test. The
     column `serial` names the order in which both do: that of the rows, or of a date column.
     """
+    if target is not None:
+        if target not in frame.columns:
+            raise unknown("column", str(target), map(str, frame.columns))
+        if reason := why_set_aside(encode(frame[target], str(target))):
+            raise Refusal(f"nothing can depend on the target {target!r}: it is {reason}")
     pairs = lp.screen(frame, target)
     usable = frame.drop(columns=list(pairs.set_aside))
     serial = np.full(len(pairs), "", dtype=object)

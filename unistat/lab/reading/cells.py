@@ -101,3 +101,8 @@ def array(values: Any) -> np.ndarray:
 def matches(text: Text, pattern: str) -> np.ndarray:
     """Which cells hold a regular expression."""
     return array(pc.match_substring_regex(text, pattern))
+
+
+def fit(cells: Any, pattern: str) -> np.ndarray:
+    """Which cells of a Series match as a whole. pandas would parse the pattern anew, in Python."""
+    return array(pc.match_substring_regex(pa.array(cells), f"^(?:{pattern})$").fill_null(False))

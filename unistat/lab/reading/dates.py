@@ -2,11 +2,12 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unistat.lab.reading.cells import Text
+from unistat.lab.reading.cells import Text, fit
 
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
@@ -44,15 +45,15 @@ def may_be_uniform(cells: Text) -> bool:
     return any(all(re.fullmatch(form, cell) for cell in first) for form in _UNIFORM)
 
 
-def look_like_dates(cells: pd.Series) -> pd.Series:
+def look_like_dates(cells: pd.Series) -> np.ndarray:
     """Which cells have the form of a date."""
-    forms = (cells.str.fullmatch(form) for form in (_YEAR_FIRST, _YEAR_LAST, _NAMED))
-    return (next(forms) | next(forms) | next(forms)).astype(bool)
+    found = fit(cells, f"{_YEAR_FIRST}|{_YEAR_LAST}")
+    return found if found.all() else found | fit(cells, _NAMED)
 
 
 def orders(cells: pd.Series) -> set[str]:
     """Which of "dmy" and "mdy" these cells prove, as 31/12/2020 or 1.2.2020 prove "dmy"."""
-    year_last = cells[cells.str.fullmatch(_YEAR_LAST)]
+    year_last = cells[fit(cells, _YEAR_LAST)]
     above_twelve = r"(1[3-9]|[23]\d)"
     proofs = {"dmy": rf"{above_twelve}[-/.]", "mdy": rf"\d+[-/.]{above_twelve}[-/.]"}
     proven = {order for order, proof in proofs.items() if year_last.str.match(proof).any()}
@@ -61,7 +62,7 @@ def orders(cells: pd.Series) -> set[str]:
 
 def doubtful(cells: pd.Series) -> pd.Series:
     """The cells that mean one day if the day comes first, and another if the month does."""
-    year_last = cells[cells.str.fullmatch(_YEAR_LAST)]
+    year_last = cells[fit(cells, _YEAR_LAST)]
     first, second = (year_last.str.replace(_PARTS, part, regex=True) for part in (r"\1", r"\2"))
     return year_last[first.astype(int) != second.astype(int)]
 
@@ -69,7 +70,7 @@ def doubtful(cells: pd.Series) -> pd.Series:
 def convert(cells: pd.Series, order: str) -> pd.Series:
     """Timestamps, in UTC where they state a zone; NaT where a cell is no date."""
     text = cells.where(look_like_dates(cells))
-    year_last = text.str.fullmatch(_YEAR_LAST).fillna(False)
+    year_last = fit(text, _YEAR_LAST)
     iso = text[year_last].str.replace(_PARTS, _ORDERS[order], regex=True)
     iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)  # POSIX's rule for short years
     text[year_last] = iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True)
@@ -84,13 +85,13 @@ def convert(cells: pd.Series, order: str) -> pd.Series:
 
 def short_years(cells: pd.Series) -> pd.Series:
     """The cells whose year has two digits."""
-    return cells[cells.str.fullmatch(_YEAR_LAST) & ~cells.str.match(r"\d+[-/.]\d+[-/.]\d{4}")]
+    return cells[fit(cells, _YEAR_LAST) & ~cells.str.match(r"\d+[-/.]\d+[-/.]\d{4}")]
 
 
 def uniform(cells: pd.Series) -> pd.Series | None:
     """Timestamps, if every cell has one of the forms that a lone cell would leave in doubt."""
     for form, layout in _UNIFORM.items():
-        if re.fullmatch(form, cells.iloc[0]) and cells.str.fullmatch(form).all():
+        if re.fullmatch(form, cells.iloc[0]) and fit(cells, form).all():
             text = cells.str.replace("[-/. ]", "-", regex=True)
             stamps = pd.to_datetime(text, format=layout, errors="coerce").dt.as_unit("us")
             return stamps if stamps.notna().all() else None
@@ -99,7 +100,7 @@ def uniform(cells: pd.Series) -> pd.Series | None:
 
 def hours(cells: pd.Series) -> pd.Series | None:
     """Times of day or durations as hours, if every cell is one."""
-    if not cells.str.fullmatch(r"\d+:[0-5]\d:[0-5]\d(\.\d+)?|\d+:[0-5]\d").all():
+    if not fit(cells, r"\d+:[0-5]\d:[0-5]\d(\.\d+)?|\d+:[0-5]\d").all():
         return None
     padded = cells.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
     return pd.to_timedelta(padded.astype(object)).dt.total_seconds() / 3600

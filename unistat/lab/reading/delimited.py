@@ -1,6 +1,7 @@
 """The cells of a CSV or TSV file."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import io
@@ -26,7 +27,7 @@ from unistat.lab.reading.cells import Cells, Text, check_bytes, check_size, from
 _DELIMITERS = ("\t", ";", "|", ",")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 _CODE_PAGES = {"cp1252": "Western European", "cp1250": "Central European", "cp1251": "Cyrillic"}
-_HEAD_BYTES, _HEAD_ROWS = 1 << 21, 100
+_HEAD_ROWS = 100
 _CHUNK_ROWS = 20_000
 _FEW_RAGGED = 1000
 _NOT_TEXT = "it has NUL bytes, so it is damaged or is not text"
@@ -35,7 +36,7 @@ _NOT_TEXT = "it has NUL bytes, so it is damaged or is not text"
 def read(path: Path, encoding: str | None, delimiter: str | None) -> Cells:
     """The cells of a text file, which may be compressed."""
     content = _as_utf8(_unpacked(path), encoding)
-    head = list(itertools.islice(_lines(content[:_HEAD_BYTES]), _HEAD_ROWS))
+    head = list(itertools.islice(_lines(content), _HEAD_ROWS))
     with _cells_of_any_length():
         delimiter = _NAMED_DELIMITERS.get(delimiter or "", delimiter) or _find_delimiter(head)
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -75,15 +76,16 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     """The text. If it has quotes, a blank line follows, for one that is left open to swallow."""
     try:
         if encoding or not content.isascii() or b"\0" in content:
-            text = content.decode(encoding or json.detect_encoding(content))  # UTF-8, -16 or -32
-            content = text.removeprefix("\ufeff").encode()
+            used = encoding or json.detect_encoding(content)  # UTF-8, -16 or -32
+            text = content.decode(used)
+            content = content if used == "utf-8" else text.encode()
     except (LookupError, UnicodeError) as error:
         if encoding or not isinstance(error, UnicodeDecodeError):
             raise Refusal(f"--encoding {encoding} does not fit: {error}") from None
         raise _not_unicode(error) from None
     if b"\0" in content:
         raise Refusal(_NOT_TEXT)
-    content = content.rstrip(b"\x1a")
+    content = content.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
     return content + b"\n\n" if b'"' in content else content
 
 
@@ -114,7 +116,7 @@ def _cells_of_any_length() -> Iterator[None]:
 
 
 def _lines(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8", "ignore", newline="")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
@@ -122,9 +124,13 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> An
 
 
 def _count(content: bytes, byte: int) -> int:
-    codes = np.frombuffer(content, np.uint8)
-    blocks = range(0, len(codes), 1 << 18)
-    return sum(int(np.count_nonzero(codes[at : at + (1 << 18)] == byte)) for at in blocks)
+    return sum(int(np.count_nonzero(codes == byte)) for codes in _blocks(content))
+
+
+def _blocks(content: bytes, overlap: int = 0) -> Iterator[np.ndarray]:
+    """The bytes, in pieces that fit the processor's cache."""
+    codes, size = np.frombuffer(content, np.uint8), 1 << 16
+    return (codes[at : at + size + overlap] for at in range(0, len(codes), size))
 
 
 def _widths(head: list[str], delimiter: str) -> Counter[int]:
@@ -133,9 +139,10 @@ def _widths(head: list[str], delimiter: str) -> Counter[int]:
 
 def _find_delimiter(head: list[str]) -> str:
     """The delimiter that gives the most of the first rows one and the same width."""
+    text = "".join(head)
 
     def agreement(delimiter: str) -> int:
-        if not any(delimiter in line for line in head):
+        if delimiter not in text:
             return 0
         widths = _widths(head, delimiter)
         single = widths.pop(1, 0)
@@ -143,7 +150,7 @@ def _find_delimiter(head: list[str]) -> str:
 
     scores = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
     best = max(scores, key=scores.__getitem__)
-    name, *rows = "".join(head).rstrip("\r\n").splitlines() or [""]
+    name, *rows = text.rstrip("\r\n").splitlines() or [""]
     decimal_commas = "," not in name and all(re.fullmatch(r"[-\d.]*(,\d+)?", row) for row in rows)
     if scores[best] and not decimal_commas:
         return best
@@ -198,14 +205,20 @@ def _regular(content: bytes, delimiter: str, width: int) -> tuple[list[Text], np
 
 def _pads_quotes(content: bytes, delimiter: str) -> bool:
     """Whether a cell has spaces before its opening quote, which Arrow would take as text."""
-    codes = np.frombuffer(content, np.uint8)
-    spaces = np.flatnonzero((codes[:-1] == ord(" ")) & (codes[1:] == ord('"')))
-    return bool(np.isin(codes[spaces - 1], list(f"{delimiter} \r\n".encode())).any())
+    starts = list(f"{delimiter} \r\n".encode())
+    for codes in _blocks(content, overlap=2):
+        spaced = (codes[1:-1] == ord(" ")) & (codes[2:] == ord('"'))
+        if spaced.any() and np.isin(codes[:-2][spaced], starts).any():
+            return True
+    return content.startswith(b' "')
 
 
 def _count_lines(content: bytes) -> int:
-    returns = _count(content, ord("\r"))
-    return _count(content, ord("\n")) + (returns and returns - content.count(b"\r\n"))
+    lone_returns = (
+        np.count_nonzero((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n")))
+        for codes in _blocks(content, overlap=1)
+    )
+    return _count(content, ord("\n")) + (int(sum(lone_returns)) if b"\r" in content else 0)
 
 
 def _irregular(content: bytes, delimiter: str) -> tuple[list[Text], np.ndarray]:

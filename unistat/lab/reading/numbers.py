@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unistat.lab.reading.cells import Text, array, holds, matches
+from unistat.lab.reading.cells import Text, array, fit, holds, matches
 
 _GROUPING = "[ '’\u00a0\u202f\u2009]"
 _UNIT = "[%$€£¥]"
@@ -71,7 +71,7 @@ def read_plain(cells: Text) -> Plain | None:
 def read(cells: pd.Series) -> Readings:
     """Read cells that may have a sign, groups of digits, and one currency or percent sign."""
     unit = ""
-    if not cells.str.fullmatch(r"[-+]?[\d.,]*([eE][-+]?\d+)?").all():
+    if not fit(cells, r"[-+]?[\d.,]*([eE][-+]?\d+)?").all():
         cells = cells.str.replace("[−–]", "-", regex=True)
         cells = cells.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True)  # an accountant's minus
         cells = cells.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
@@ -90,7 +90,7 @@ def _numerals(cells: pd.Series, mark: str) -> pd.Series:
     plain = rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?"
     between = f"([{other}]|{_GROUPING})"
     grouped = rf"[-+]?[1-9]\d{{0,2}}({between}\d\d)*({between}\d{{3}})+([{mark}]\d*)?"
-    valid = cells.str.fullmatch(f"({plain}|{grouped})") | cells.str.fullmatch(_INFINITY)
+    valid = fit(cells, f"({plain}|{grouped})") | fit(cells, _INFINITY)
     numerals = cells.where(valid).str.replace(between, "", regex=True)
     return numerals.str.replace(mark, ".", regex=False).str.removeprefix("+")
 
@@ -98,7 +98,7 @@ def _numerals(cells: pd.Series, mark: str) -> pd.Series:
 def convert(numerals: pd.Series) -> pd.Series:
     """Floats, or integers where floats would merge neighbours."""
     values = numerals.astype("float64[pyarrow]").astype(float)
-    if 2**53 <= values.abs().max() < 2**63 and numerals.str.fullmatch(r"-?\d+").all():
+    if 2**53 <= values.abs().max() < 2**63 and fit(numerals, r"-?\d+").all():
         return numerals.astype("int64[pyarrow]").astype("Int64")
     return values
 

@@ -26,7 +26,8 @@ def read_workbook(path: Path, sheet: str | None) -> Cells:
             names = book.sheet_names
             if sheet is not None and sheet not in names:
                 raise unknown("sheet", sheet, names)
-            sheets = [book.get_sheet_by_name(name) for name in ([sheet] if sheet else names)]
+            wanted = [sheet] if sheet else names
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
     except CalamineError as error:
         raise Refusal(f"it is not a workbook that can be opened: {error}") from None
     tables = [one for one in sheets if one.width > 1 and one.height > 5]
