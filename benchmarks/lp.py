@@ -59,7 +59,13 @@ def speed() -> None:
     against_spearman("10,000 × 200, 5% missing", with_gaps(wide))
     against_spearman("10,000 × 50, 5% missing, rounded to 4 decimals", with_gaps(narrow.round(4)))
     against_spearman("10,000 × 50, 98% zeros", narrow.where(narrow > 2.1, 0))
-    against_spearman("100 × 500", pd.DataFrame(RNG.normal(size=(100, 500))))
+    short = pd.DataFrame(RNG.normal(size=(100, 500)))
+    against_spearman("100 × 500", short)
+    runners = {
+        "ours": lambda: us.lp.screen(short, workers=1),
+        "peer": lambda: stats.spearmanr(short),
+    }
+    compare("100 × 500", "Spearman in SciPy, with p-values", race(runners))
     ames = us.datasets.ames()
     numbers = list(ames.select_dtypes("number"))
     runners = {

@@ -208,7 +208,13 @@ PERMUTED = (
     "a sparse pair's p-value takes about 2,000 permutations, since the approximation behind "
     "Spearman's p-value does not hold its level there."
 )
-FRAMES = "building the DataFrames that go in and out takes 0.3 ms."
+FRAMES = "on 300 rows, most of the time is the 0.4 ms that building the DataFrames takes."
+PAIRS = "each pair gets 36 comoments and a saddlepoint p-value, where Spearman's has one comoment."
+CHECKS = "on 300 points, checking the input and labelling the result take 10 to 30 µs."
+
+
+def dependence(fit: Any, at: Any) -> object:
+    return fit[0].pdf(np.column_stack([np.searchsorted(one, at) / len(one) for one in fit[1:]]))
 
 
 def draws(fit: Any, at: Any) -> object:
@@ -254,6 +260,7 @@ ROWS = [
         screening(partial(table, width=20), spearman),
         SMALL,
         (*FEW, "missing"),
+        reason=FRAMES,
     ),
     Row(
         "lp.screen, 100 rows and n columns",
@@ -261,6 +268,7 @@ ROWS = [
         screening(lambda data: table(Data.draw(100, data.kind), data.n), stats.spearmanr),
         (50, 500),
         ("plain",),
+        reason=PAIRS,
     ),
     Row(
         "lp.screen, 20 columns of 98% zeros",
@@ -358,6 +366,7 @@ ROWS = [
         "`interp`",
         (lp.regression, lp.Regression.predict),
         INTERPOLATED,
+        reason=CHECKS,
         **AT_X,
     ),
     query(
@@ -369,6 +378,7 @@ ROWS = [
         (fitted_conditional, lp.Conditional.mean),
         INTERPOLATED,
         covers=("lp.Conditional.mid_rank",),
+        reason=CHECKS,
         **AT_X,
     ),
     query(
@@ -401,6 +411,7 @@ ROWS = [
         (fitted_conditional, lp.Conditional.lpinfor),
         BASIS,
         covers=("lp.Conditional.moments",),
+        reason=CHECKS,
         **AT_X,
     ),
     query(
@@ -418,6 +429,7 @@ ROWS = [
         at=square,
         sizes=SMALL,
         covers=("lp.Copula.cell",),
+        reason=CHECKS,
     ),
     query(
         "Copula.sample",
@@ -433,6 +445,7 @@ ROWS = [
         (REPAIRED, lp.ComparisonDensity.logpdf),
         (histogram, lambda law, at: law.logpdf(at)),
         covers=("lp.ComparisonDensity.d",),
+        reason="on 300 points, each of two calls to SciPy's start costs as much as the peer's one.",
         **AT_X,
     ),
     query(
@@ -470,6 +483,21 @@ ROWS = [
         "`rv_histogram`, three times",
         (lp.sample_comparison, lp.SampleComparison.band),
         (histogram, lambda law, at: [law.pdf(at) for _ in range(3)]),
+    ),
+    query(
+        "ComparisonDensity.distribution",
+        "`rv_histogram`",
+        (REPAIRED, lp.ComparisonDensity.distribution),
+        (histogram, lambda law, at: law.cdf(at)),
+    ),
+    query(
+        "Conditional.dep",
+        "`searchsorted`, TLL's `pdf`",
+        (fitted_conditional, lambda model, at: model.dep(at, at)),
+        (lambda x, y: (tll(x, y), np.sort(x), np.sort(y)), dependence),
+        sizes=SMALL,
+        reason=CHECKS,
+        **AT_X,
     ),
     figure(
         "quantile_function",

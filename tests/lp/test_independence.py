@@ -196,3 +196,15 @@ def test_far_tails_are_near_those_of_every_table(counts, ones, level):
     x = np.repeat(list("abcd"), counts)
     y = np.concatenate([np.arange(c) < k for c, k in zip(counts, cells[order[place]], strict=True)])
     assert 1 < us.lp.independence(x, y).pvalue / exact < 4
+
+
+@pytest.mark.parametrize("kinds", KINDS)
+@pytest.mark.parametrize("n", [400, 20_000])
+def test_a_larger_statistic_never_has_a_larger_pvalue(kinds, n):
+    x, y = (
+        margin(np.unique_counts(v).counts * 1.0, v.dtype.kind == "U")[2] for v in draw(kinds, n)
+    )
+    mean, variance, _ = null_moments(x, y)
+    pvalues = np.array([tail(mean + z * variance**0.5, x, y) for z in np.geomspace(0.1, 300, 400)])
+    pvalues = pvalues[~np.isnan(pvalues)]
+    assert (pvalues[1:] <= pvalues[:-1] * (1 + 1e-9) + 1e-300).all()

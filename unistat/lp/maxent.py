@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from unistat.core.algebra import kernel
+from unistat.core.algebra import cholesky, kernel
+from unistat.core.algebra import columns as unsigned
 from unistat.core.exponential import match_moments
 from unistat.core.ranks import mid_ranks
 from unistat.core.types import BoolArray, FloatArray
@@ -61,6 +62,21 @@ def _rescale(mass: FloatArray, rows: FloatArray, columns: FloatArray, tolerance:
             mass[i, j] *= rows[i] / total
 
 
+@kernel
+def _inverse_diagonal(matrix: FloatArray) -> FloatArray:
+    """The diagonal of a positive definite matrix's inverse, at a quarter of the inverse's cost."""
+    lower, size = cholesky(matrix), len(matrix)
+    diagonal, column = np.zeros(size), np.empty(size)
+    for j in range(size):
+        for i in range(j, size):
+            total = 1.0 if i == j else 0.0
+            for m in unsigned(j, i):
+                total -= lower[i, m] * column[m]
+            column[i] = total / lower[i, i]
+            diagonal[j] += column[i] ** 2
+    return diagonal
+
+
 def balance(mass: FloatArray, rows: FloatArray, columns: FloatArray, tolerance: float) -> None:
     """Give a positive table exactly these margins, in place.
 
@@ -106,7 +122,9 @@ class _Model:
         used = products | ((j * k == 0) & (j + k > 0) & (j + k <= margins))
         rows, columns = np.nonzero(used)
         (left, down), (right, across) = self.rules
-        features = (left[rows, :, None] * right[columns, None, :]).reshape(len(rows), -1)
+        features = np.einsum("ka,kb->kab", left[rows], right[columns], order="C").reshape(
+            len(rows), -1
+        )
         penalty = np.where(products, precision, 0.01)[used] / self.n
         log_base = np.log(np.outer(down, across)).ravel()
         target, start = self.target[used], self.theta[used]
@@ -115,7 +133,7 @@ class _Model:
         logs = self.tables[0].T @ self.theta @ self.tables[1] - found.log_norm
         # The floor is one row's worth of independence, so that no new point is impossible.
         mass = self.base * (np.exp(logs.clip(-50, 30)) + 1 / self.n)
-        shrinkage = penalty * np.diag(np.linalg.inv(found.hessian))
+        shrinkage = penalty * _inverse_diagonal(found.hessian)
         return mass, float((1 - shrinkage)[products[used]].sum())
 
     def balanced(self, mass: FloatArray, tolerance: float) -> FloatArray:

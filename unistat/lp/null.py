@@ -101,9 +101,9 @@ def crowding_tail(
     total = 0.0
     for step in range(-2, 10):
         rest = usual * max(1 - spread**2 + step * spread, 0.0) ** 3
-        z = math.sqrt(max(statistic - rest, 0.0) / weight)
+        z = math.sqrt(max((statistic - rest) / weight, 4.0))  # the excess falls steadily from 2
         shift = z * math.sqrt(a * (1 - a) * b * (1 - b) / n)
-        if 0 < shift < min(a * (1 - b), b * (1 - a)):
+        if shift < min(a * (1 - b), b * (1 - a)):
             deviance = 0.0
             for share in (a * b, -a * (1 - b), -b * (1 - a), (1 - a) * (1 - b)):
                 deviance += abs(share + shift) * math.log1p(shift / share)

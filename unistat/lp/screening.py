@@ -78,7 +78,7 @@ def screen(
     ['body_mass_g', 'bill_depth_mm']
     """
     table = _as_frame(frame)
-    names, columns = table.columns.tolist(), [column for _, column in table.items()]
+    names, columns = table.columns.tolist(), _columns(table)
     if target is not None:
         name, column = _target(table, target)
         others = [place for place, other in enumerate(names) if other != name]
@@ -123,6 +123,14 @@ def _as_frame(frame: Any) -> pd.DataFrame:
     if not len(table):
         raise ValueError("frame has no rows")
     return table
+
+
+def _columns(table: pd.DataFrame) -> list[Any]:
+    """The columns. Short ones of floats come as arrays, since making a Series costs as much as
+    ranking them."""
+    if len(table) <= _THREADED_ROWS and all(dtype == np.float64 for dtype in table.dtypes.tolist()):
+        return list(table.to_numpy().T)
+    return [column for _, column in table.items()]
 
 
 def _target(table: pd.DataFrame, target: Any) -> tuple[Hashable, Any]:
