@@ -11,37 +11,11 @@ from collections.abc import Callable
 
 import matplotlib.pyplot as plt
 import numpy as np
+from rows.sqr import numpy_scores
 from scipy import stats
 from timing import race
 
 import unistat as us
-from unistat.core.types import FloatArray
-
-
-def numpy_scores(r: FloatArray, *, sort: bool) -> dict[str, FloatArray]:
-    """All seven scores in vectorised NumPy, sharing what can be shared."""
-    r = np.sort(r) if sort else r
-    n = r.shape[-1]
-    k = np.arange(1.0, n + 1)
-    mu = k / (n + 1)
-    squares = (r - mu) ** 2 * ((n + 2) / (mu * (1 - mu)))
-    below, above = np.log(r / mu), np.log((1 - r) / (1 - mu))
-    count = math.isqrt(n)
-    blocks = r[:, : count * (n // count)].reshape(len(r), count, -1)
-    raw = {
-        "AD": -(below @ (2 * k - 1) + above @ (2 * (n - k) + 1)) / n,
-        "LL": -2 * (below @ (k - 1) + above @ (n - k)) / n,
-        "VAR": squares.mean(axis=1),
-        "S0.5": np.sqrt(np.sqrt(squares)).mean(axis=1) ** 2,
-        "S4": (squares * squares).mean(axis=1) ** 0.25,
-        "RMSLR": np.sqrt(2 * np.log(np.diff(blocks)).mean(axis=2).var(axis=1, ddof=1)),
-    }
-    z = {}
-    for name, values in raw.items():
-        mean, sd = us.sqr.correction(name, n)
-        z[name] = (values - mean) / sd
-    outlier = np.maximum(2.5, np.maximum(abs(z["S4"]), abs(z["RMSLR"]))) - 2.5
-    return z | {"CS": abs(z["VAR"] + 0.666) + outlier}
 
 
 def row(label: str, ours: Callable[[], object], name: str, peer: Callable[[], object]) -> None:

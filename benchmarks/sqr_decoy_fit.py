@@ -2,7 +2,7 @@
 
     python benchmarks/sqr_decoy_fit.py [DECOY ...]
 
-The results are the defaults of notebooks/04_decoys, which judges them on other random numbers.
+The results are the "table 2" presets, which notebooks/04_decoys judges on other random numbers.
 Takes about a minute for each decoy, and 1 GB.
 """
 

@@ -21,6 +21,8 @@ import unistat as us
 from unistat.core.types import FloatArray
 
 LEVEL = 0.05
+# These are normal themselves, so a fit leaves nothing of them to find.
+ABSORBED = ("shift", "wider", "narrower", "shift and scale")
 Test = Callable[[FloatArray, FloatArray], bool]
 
 
@@ -35,6 +37,15 @@ def one_sample(n: int) -> tuple[Test, Test]:
     return (
         lambda x, _: anderson_darling(x) > limit,
         lambda x, _: us.sqr.goodness_of_fit(x, model).pvalue <= LEVEL,
+    )
+
+
+def fitted_normal(n: int) -> tuple[Test, Test]:
+    null = anderson_darling(stats.zscore(np.random.default_rng(0).normal(size=(20_000, n)), axis=1))
+    limit = np.quantile(null, 1 - LEVEL)
+    return (
+        lambda x, _: anderson_darling((x - x.mean()) / x.std()) > limit,
+        lambda x, _: us.sqr.goodness_of_fit(x, stats.norm, resamples=199).pvalue <= LEVEL,
     )
 
 
@@ -67,6 +78,8 @@ def study(
     cases = [("design", name, draw, 0.2) for name, draw in DESIGN.items()]
     cases += [("held out", name, draw, 0.2) for name, draw in HELD_OUT.items()]
     cases += [("strong", name, draw, 0.6) for name, draw in DESIGN.items() if "shift" in name]
+    if tests is fitted_normal:
+        cases = [case for case in cases if case[1] not in ABSORBED]
     rows = {}
     for n in sizes:
         peer, ours = tests(n)
@@ -95,8 +108,14 @@ def study(
         )
 
 
+STUDIES = {
+    "goodness_of_fit": (one_sample, [30, 100, 500, 3000]),
+    "two_sample, with n points in each": (two_samples, [100, 500]),
+    "goodness_of_fit of a fitted normal": (fitted_normal, [50, 400]),
+}
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # anderson_ksamp warns whenever it caps a p-value
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    study("goodness_of_fit", one_sample, [30, 100, 500, 3000], count)
-    study("two_sample, with n points in each", two_samples, [100, 500], count)
+    for name, (pair, sizes) in STUDIES.items():
+        study(name, pair, sizes, count)

@@ -192,7 +192,7 @@ candidates = {
     "over-fitted": polygon,
 }
 
-fig, panels = plt.subplots(3, 3, figsize=(11, 7.5))
+fig, panels = plt.subplots(3, 3, figsize=(11, 8.2))
 for (top, middle, bottom), (name, model) in zip(panels.T, candidates.items(), strict=True):
     top.hist(sample, 60, density=True, color="0.85", histtype="stepfilled")
     top.plot(x, model.pdf(x))

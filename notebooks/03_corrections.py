@@ -19,7 +19,7 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import ndimage, special, stats
 
 import unistat as us
 
@@ -117,22 +117,29 @@ MISPRINT, PRECISION = "Table 1: the deviation of LL", "Table 1 is less precise t
 
 
 def cause(key):
-    gap = (curves[key].value - curves[key].published).abs()
-    close = (gap <= 0.02 + 4 * curves[key].se).all()
+    miss = (curves[key].value - curves[key].published).abs()
+    close = (miss <= 0.02 + 4 * curves[key].se).all()
     return MISPRINT if key == ("LL", "sd") else PRECISION if close else ""
 
 
-for (name, moment), curve in curves.items():
-    us.lab.claim(
-        f"The {moment} of {name} at N = {{:,}}",
-        source="Table 1",
-        published=curve.published.loc[[9, 129, 1025]].round(4),
-        reproduced=curve.value,
-        error=curve.stated,
-        se=curve.se,
-        effect=0.05,
-        erratum=cause((name, moment)),
-    )
+def by_label(tables, label):
+    """The curves' tables as one, with each row named for a claim."""
+    rows = pd.concat({key: table.assign(cause=cause(key)) for key, table in tables.items()})
+    return rows.set_axis([label.format(*key) for key in rows.index])
+
+
+at_sizes = {key: curve.loc[[9, 129, 1025]] for key, curve in curves.items()}
+rows = by_label(at_sizes, "The {1} of {0} at N = {2:,}")
+us.lab.claim(
+    "{}",
+    source="Table 1",
+    published=rows.published.round(4),
+    reproduced=rows.value,
+    error=rows.stated,
+    se=rows.se,
+    effect=0.05,
+    erratum=rows.cause,
+)
 
 # %%
 small = simulated.loc["LL", "sd", 9]
@@ -164,19 +171,23 @@ us.lab.table(
 )
 
 # %%
+beside = {}
 for (name, moment), fit in refitted.items():
     printed = published.xs(name).xs(moment)
     size = printed.coefficient.abs().where(printed.index > 0, 0)
-    us.lab.claim(
-        f"The {moment} of {name}: the coefficient of N^(−{{}}/2)",
-        source="Table 1",
-        published=printed.coefficient,
-        reproduced=fit.coefficient,
-        error=printed.se,
-        se=fit.se,
-        effect=np.maximum(size, 0.1 * 3.0**printed.index),
-        erratum=cause((name, moment)),
-    )
+    effect = np.maximum(size, 0.1 * 3.0**printed.index)
+    beside[name, moment] = fit.assign(printed=printed.coefficient, stated=printed.se, effect=effect)
+rows = by_label(beside, "The {1} of {0}: the coefficient of N^(−{2}/2)")
+us.lab.claim(
+    "{}",
+    source="Table 1",
+    published=rows.printed,
+    reproduced=rows.coefficient,
+    error=rows.stated,
+    se=rows.se,
+    effect=rows.effect,
+    erratum=rows.cause,
+)
 
 # %% [markdown]
 # ## The collapse
@@ -218,6 +229,17 @@ designs += [{"block": 257, "thinning": thinning} for thinning in (2, 4, 8)]
 ratios = us.run_trials(log_ratios, math.ceil(trials / batch), seed=seed, cases=designs)
 by_design = ratios.groupby(["block", "thinning"])
 
+
+def anywhere(rng, thinning):
+    """Z of SLR for one block size and one pair of places, both drawn at random."""
+    block = int(rng.integers(9, 65))
+    first, second = np.sort(rng.integers(0, 130 - 2 * block, 2))
+    r = us.sqr.surd(128 * thinning + 1, min(trials, 4000), rng=rng)
+    return {"Z": us.sqr.slr(r, first, second + block, block, partition=129)}
+
+
+diverse = us.run_trials(anywhere, 36, seed=seed, cases={"thinning": [1, 2, 4]})
+
 # %%
 shades = dict(zip(all_sizes, plt.cm.viridis(np.linspace(0, 0.9, len(all_sizes))), strict=True))
 
@@ -240,9 +262,8 @@ for key, name in zip("adg", NAMES, strict=False):
     for n, color in shades.items():
         pdf(inset, raw[n][name], 0, 3, color=color)
     inset.set_xlabel(f"raw {name}", fontsize="small")
-for (block, _), rows in by_design:
-    if block >= 9:
-        pdf(panels["h"], rows.Z, -4, 4, color="0.6")
+for _, rows in diverse.groupby(["thinning", "trial"]):
+    pdf(panels["h"], rows.Z, -4, 4, color="0.7", alpha=0.3)
 grid = np.linspace(-4, 4, 200)
 panels["h"].plot(grid, stats.norm.pdf(grid), color=us.plots.COLORS[1])
 panels["h"].set_xlabel("Z of SLR")
@@ -253,7 +274,7 @@ us.lab.figure(
     fig,
     "collapse",
     "The laws of the corrected scores at each sample size, with the raw scores inset. In (h), "
-    "grey lines are blocks and partitions of several sizes, and the orange one is the normal.",
+    "108 grey lines are blocks of many sizes, places and partitions, and the orange is the normal.",
     paper="Figure 3",
     ours="the sample sizes and the blocks",
     cover=True,
@@ -265,13 +286,15 @@ us.lab.figure(
 # doubled. Expanded around $r_k = \mu_k$, the linear part vanishes and the quadratic part is
 # $z_k^2$. So both tend to VAR, sample by sample, and all three to the Anderson–Darling law.
 
+
 # %%
+def gap(a, b):
+    return stats.ks_2samp(a, b, method="asymp").statistic
+
+
 PAIRS = [("AD", "LL"), ("AD", "VAR"), ("LL", "VAR")]
 gaps = pd.DataFrame(
-    {
-        f"{a} and {b}": {n: stats.ks_2samp(z[n][a], z[n][b], method="asymp").statistic for n in z}
-        for a, b in PAIRS
-    }
+    {f"{a} and {b}": {n: gap(z[n][a], z[n][b]) for n in z} for a, b in PAIRS}
 ).rename_axis("n")
 us.lab.table(gaps, "one_law", "The largest gap between the cdfs of two corrected scores.")
 us.lab.claim(
@@ -280,6 +303,57 @@ us.lab.claim(
     published=pd.Series(0.03, gaps.columns),  # our reading of "for all practical purposes"
     reproduced=gaps.loc[1025],
     se=0.5 / math.sqrt(len(z[1025])) * trusted,
+    relation="<",
+)
+
+# %% [markdown]
+# The paper makes three smaller remarks on these laws. Raw AD changes less with $N$ than raw LL.
+# The most likely $Z_{VAR}$, on which the composite score is centred, is near $-0.666$. And the
+# powers between $1/2$ and 4, which it does not show, keep their laws too.
+
+
+# %%
+def mode(values):
+    counts, edges = np.histogram(values, 600, (-2, 1))
+    return edges[ndimage.gaussian_filter1d(counts / 1.0, 12).argmax()] + 0.0025
+
+
+count = len(z[1025])
+us.lab.claim(
+    "Raw LL changes more than raw AD from N = 9 to 1,025: its cdf's largest gap, less AD's",
+    source="section 2.1",
+    published=0,
+    reproduced=gap(raw[9].LL, raw[1025].LL) - gap(raw[9].AD, raw[1025].AD),
+    se=1 / math.sqrt(count) * trusted,
+    relation=">",
+)
+modes = z[1025].VAR.groupby(np.arange(count) % 10).agg(mode)
+us.lab.claim(
+    "The most likely Z of VAR",
+    source="section 2.2",
+    published=-0.666,
+    reproduced=modes.mean(),
+    error=0.05,  # our reading of "near"
+    se=modes.sem() * trusted,
+    effect=0.15,
+)
+
+# %%
+POWERS = ["S0.5", "S1", "S2", "S3", "S4"]
+
+
+def powers_of(rng, n):
+    return us.sqr.null_scores(n, batch, POWERS, rng=rng)
+
+
+between = us.run_trials(powers_of, math.ceil(trials / batch), seed=seed, cases={"n": [33, 257]})
+(_, fewer), (_, more) = between.groupby("n")
+us.lab.claim(
+    "Z of {} keeps its law: the largest gap between its cdfs at N = 33 and 257",
+    source="section 2.1",
+    published=pd.Series(0.03, POWERS),  # as for one law, above
+    reproduced=pd.Series({name: gap(fewer[name], more[name]) for name in POWERS}),
+    se=0.5 * math.sqrt(2 / count) * trusted,
     relation="<",
 )
 
@@ -461,8 +535,7 @@ us.lab.claim("σ_LR repaired, for m = 257 and x = 1/{}", published=repaired.roun
 #
 # Table 1's curves are right to about 0.02, but for two misprints, although their coefficients are
 # far less certain than stated. AD, LL and VAR are one score in the limit. RMSLR is unrelated to
-# them, and it alone changes between partitions, because each partition sees
-# spacings at another scale.
+# them, and it alone changes between partitions, because each sees spacings at another scale.
 #
 # ## Things to try
 #

@@ -13,8 +13,9 @@
 # decoys from the real thing. This notebook rebuilds their Figures 6 to 10 and all 54 cells of
 # Table 2, and follows the scores down to samples of ten.
 #
-# The paper does not give its decoys' parameters. The defaults below were **fitted** to Table 2, on
-# other random numbers. Agreement shows that the table can be attained, not that we predicted it.
+# The paper does not give its decoys' parameters. Those of our preset `"table 2"` were **fitted** to
+# the table, on other random numbers. Agreement shows that it can be attained, not that we
+# predicted it.
 
 # %%
 import matplotlib.pyplot as plt
@@ -32,12 +33,13 @@ sizes: list[int] = [5000, 20000, 100000]
 small_sizes: list[int] = [10, 50, 200, 1000]
 # One max|Δ| in place of each decoy's own; the reduced decoy has none
 amplitude: float | None = None
-dimple: dict[str, float] = {"amplitude": 0.00498, "sigma": 0.00696}
-pulse: dict[str, float] = {"amplitude": 0.00382, "sigma": 0.0163}
-wavelet: dict[str, float] = {"amplitude": 0.00429, "sigma": 0.0362, "m": 52}
-sine: dict[str, float] = {"amplitude": 0.00162, "m": 75}
-beta: dict[str, float] = {"alpha": 0.97, "beta": 0.985}
-reduced: dict[str, float] = {"p": 0.7}
+# Changes to a decoy's fitted parameters, which the next cells print: {"sigma": 0.01}, say
+dimple: dict[str, float] = {}  # amplitude, sigma, center
+pulse: dict[str, float] = {}  # amplitude, sigma, center
+wavelet: dict[str, float] = {}  # amplitude, sigma, center, m
+sine: dict[str, float] = {}  # amplitude, m
+beta: dict[str, float] = {}  # alpha, beta
+reduced: dict[str, float] = {}  # p
 
 # %% [markdown]
 # ## The six decoys
@@ -52,12 +54,12 @@ reduced: dict[str, float] = {"p": 0.7}
 
 # %%
 settings = dict(zip(us.sqr.DECOYS, [dimple, pulse, wavelet, sine, beta, reduced], strict=True))
-decoys = {name: us.sqr.decoy(name, **parameters) for name, parameters in settings.items()}
+decoys = {name: us.sqr.decoy(name, "table 2", **changes) for name, changes in settings.items()}
 if amplitude is not None:
     for name in us.sqr.DECOYS[:-1]:
         shape = {} if name == "beta" else settings[name]
         try:
-            decoys[name] = us.sqr.decoy(name, **(shape | {"amplitude": amplitude}))
+            decoys[name] = us.sqr.decoy(name, "table 2", **(shape | {"amplitude": amplitude}))
         except ValueError as error:
             print(f"Left out: {error}")
             del decoys[name]
@@ -89,9 +91,13 @@ def show(kind, names, shapes_figure, residuals_figure):
     fig, panels = plt.subplots(len(names), 4, figsize=size, sharex=True, sharey=True, squeeze=False)
     for row, name in zip(panels, names, strict=True):
         for ax, (n, r) in zip(row, samples.items(), strict=True):
-            us.sqr.residuals(r).plot(ax, band=None, legend=False, color="k", lw=0.6, label="SURD")
+            us.sqr.residuals(r).plot(
+                ax, band=None, legend=False, color="k", lw=0.5, label="SURD", zorder=4
+            )
             disturbed = us.sqr.residuals(decoys[name](r))
-            disturbed.plot(ax, ovals=False, band=None, color=us.plots.COLORS[1], label="decoy")
+            disturbed.plot(
+                ax, ovals=False, band=None, color=us.plots.COLORS[1], lw=1.6, label="decoy"
+            )
             ax.set(title=f"{name}, N = {n:,}", ylabel="SQR")
             ax.label_outer()
     panels[0, 0].legend(loc="upper left")
@@ -169,28 +175,20 @@ us.lab.table(
 )
 
 # %%
-FITS = {
-    "dimple": {"amplitude": 0.00498, "sigma": 0.00696},
-    "pulse": {"amplitude": 0.00382, "sigma": 0.0163},
-    "wavelet": {"amplitude": 0.00429, "sigma": 0.0362, "m": 52},
-    "sine": {"amplitude": 0.00162, "m": 75},
-    "beta": {"alpha": 0.97, "beta": 0.985},
-    "reduced": {"p": 0.7},
-}
 # A handful of trials cannot tell their own error.
 trusted = 1 if trials >= 100 else np.nan
 cells = ours.reindex(published.index)
 for name in us.sqr.DECOYS:
-    as_fitted = {name: FITS[name]} | ({} if name == "reduced" else {"amplitude": None})
-    for n in (5000, 20000, 100000):
-        was_run = n in sizes
+    as_fitted = {name: {}} | ({} if name == "reduced" else {"amplitude": None})
+    areas = cells.xs(name).unstack("score")
+    for was_run, rows in published.xs(name).unstack().groupby(lambda n: n in sizes):
         us.lab.claim(
-            f"AUC of {{}} for the {name} decoy at N = {n:,}",
+            f"AUC of {{1}} for the {name} decoy at N = {{0:,}}",
             source="Table 2",
-            published=published.xs(name).xs(n),
-            reproduced=cells.auc.xs(name).xs(n),
+            published=rows,
+            reproduced=areas.auc,
             error=0.07,
-            se=cells.se.xs(name).xs(n) * trusted,
+            se=areas.se * trusted,
             effect=0.07,
             fitted=True,
             holds_for=as_fitted | ({} if was_run else {"sizes": [5000, 20000, 100000]}),
@@ -275,32 +273,34 @@ us.lab.claim(
     reproduced=inverted.auc,
     se=inverted.se * trusted,
     relation="<",
-    holds_for={"reduced": FITS["reduced"]},
+    holds_for={"reduced": {}},
 )
 
 # %%
 areas = ours[ours.index.isin(sizes, level="n")].unstack("score")
-as_in_table_2 = settings == FITS and amplitude is None and sizes == [5000, 20000, 100000]
+as_in_table_2 = not any(settings.values()) and amplitude is None and sizes == [5000, 20000, 100000]
+levels = np.linspace(0, 1, 201)[1:-1]
+between, noise = {}, {}
 for first, second in [("AD", "LL"), ("AD", "VAR"), ("LL", "VAR")]:
     # Two curves are alike if the area between them is small.
-    levels = np.linspace(0, 1, 201)[1:-1]
-    between = [
+    noise[f"{first} and {second}"] = areas.se[first].max() * trusted
+    between[f"{first} and {second}"] = max(
         np.abs(
             np.interp(levels, a.false_positive, a.true_positive)
             - np.interp(levels, b.false_positive, b.true_positive)
         ).mean()
         for name, size in areas.index
         for a, b in [(curves[name, first, size], curves[name, second, size])]
-    ]
-    us.lab.claim(
-        f"{first} and {second} give like ROC curves: the largest area between them",
-        source="section 2.5",
-        published=0.07,  # the tolerance of Table 2
-        reproduced=max(between),
-        se=areas.se[first].max() * trusted,
-        relation="<",
-        holds_for={"as_in_table_2": True},
     )
+us.lab.claim(
+    "{} give like ROC curves: the largest area between them",
+    source="section 2.5",
+    published=pd.Series(0.07, list(between)),  # the tolerance of Table 2
+    reproduced=pd.Series(between),
+    se=pd.Series(noise),
+    relation="<",
+    holds_for={"as_in_table_2": True},
+)
 
 lead = areas.auc["CS"] - areas.auc[["VAR", "S4"]].max(axis=1)
 us.lab.claim(

@@ -22,8 +22,8 @@ UNTIED = ("plain", "heavy-tailed", "sorted", "missing", "lists", "pandas")
 QUANTILES = ("plain", "tied", "heavy-tailed", "sorted", "lists", "pandas")
 TABLE_2 = ["VAR", "S4", "CS"]
 SIMULATED = (
-    "coarse ties change the null law, so it is simulated, 99 to 1,999 times. The peer reads the "
-    "table for untied values, and its p-value is wrong."
+    "coarse ties change the null law, so it is simulated, where the peer reads a table that holds "
+    "only for untied values or large counts."
 )
 
 
@@ -266,7 +266,7 @@ ROWS = [
         kinds=("tied",),
         reason=SIMULATED,
     ),
-    Row("sqr.goodness_of_fit, Poisson", "chisquare", counts, kinds=PLAIN),
+    Row("sqr.goodness_of_fit, Poisson", "chisquare", counts, kinds=PLAIN, reason=SIMULATED),
     Row(
         "sqr.goodness_of_fit, 199 normal refits",
         "SciPy's goodness_of_fit",
@@ -280,6 +280,7 @@ ROWS = [
         refitted(stats.norm, 99),
         (300, 1000, 10_000),
         ("tied",),
+        reason="each refit climbs the intervals' likelihood; the peer takes the values as exact.",
     ),
     Row(
         "sqr.goodness_of_fit, 99 logistic refits",

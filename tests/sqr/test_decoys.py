@@ -109,3 +109,15 @@ def test_users_bring_their_own_decoy_and_score():
     assert table.iloc[0, :4].tolist() == ["squared", "low_mean", 200, 1.0]
     with pytest.raises(ValueError, match="'up' must lie between"):
         us.sqr.score_decoys([0.2, 0.9], {"up": lambda r: r + 1})
+
+
+def test_a_change_to_a_fitted_preset_keeps_its_other_parameters():
+    fitted, changed = (us.sqr.decoy("dimple", "table 2", **c) for c in ({}, {"sigma": 0.01}))
+    assert (changed.amplitude, changed.sigma) == (fitted.amplitude, 0.01)
+    assert us.sqr.decoy("beta", "table 2", amplitude=0.02).amplitude == pytest.approx(0.02)
+
+
+@pytest.mark.parametrize("amplitude", [1e-9, 1e-4, 0.1, 0.3])
+def test_the_beta_search_reaches_every_amplitude(amplitude):
+    found = [us.sqr.decoy("beta", alpha=a, beta=b) for a, b in us.sqr.beta_parameters(amplitude)]
+    assert [decoy.amplitude for decoy in found] == pytest.approx([amplitude] * 72, rel=1e-4)

@@ -87,3 +87,12 @@ def test_decoys_and_roc_curves_plot(ax):
     assert_allclose(pdf, 1 + 0.1 * np.pi * np.cos(10 * np.pi * r), atol=1e-4)
     curve = us.sqr.roc([1, 2, 3], [2, 5])
     assert_array_equal(curve.plot(ax).lines[-1].get_ydata(), curve.true_positive)
+
+
+def test_plots_bend_long_tails_and_give_a_fitted_model_no_band():
+    x = np.random.default_rng(0).standard_cauchy(500)
+    given, fitted = (us.sqr.goodness_of_fit(x, m, resamples=19) for m in (stats.norm(), stats.norm))
+    ax = given.plot(against="x")
+    assert (ax.get_xscale(), len(ax.lines)) == ("symlog", 3)
+    ax = fitted.plot()
+    assert (ax.get_xscale(), len(ax.lines)) == ("linear", 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -52,7 +53,8 @@ def residuals(
     kind
         Scaled residuals, plain residuals, or the quantiles themselves.
     against
-        The horizontal axis: the mean quantile, or the sample's own values.
+        The horizontal axis: the mean quantile, or the sample's own values, on a logarithmic scale
+        if their tails are very long.
     ovals
         Whether to shade the four ovals, which hold for each point alone.
     band
@@ -68,6 +70,8 @@ def residuals(
     guide = tail_dense(n, 400, 1.05)
     limits = () if band is None else bands.band(n, band, ranks=guide)
     ax = axes(ax)
+    if against == "x" and not ax.has_data() and len(ax.get_shared_x_axes().get_siblings(ax)) == 1:
+        _compress_tails(ax, result.x)
 
     def across(ranks: IntArray) -> FloatArray:
         return result.x[ranks - 1] if against == "x" else ranks / (n + 1)
@@ -92,13 +96,34 @@ def residuals(
     ranks = 1 + _extremes(sqr, result.x if against == "x" else None)
     options = {"linewidth": 1.0, "marker": "." if n <= 50 else "", "zorder": 3}
     _curve(ax, across(ranks), height(ranks, sqr[ranks - 1]), line, **options)
-    ax.set_xlabel(plain(result.label) if against == "x" else "mean quantile μ")
+    ax.set_xlabel(textwrap.fill(plain(result.label), 55) if against == "x" else "mean quantile μ")
     ax.set_ylabel(_Y_LABELS[kind])
     if legend and keys:
-        ax.margins(y=0.12)
-        place = {"loc": "upper left"} if kind == "qq" else {"loc": "lower center", "ncols": 2}
+        if kind != "qq":
+            # An empty strip below the data holds the legend.
+            (x, low), (_, high) = ax.dataLim.get_points()
+            strip = _legend_share(ax)
+            ax.update_datalim([(x, low - (high - low) * strip / (1 - strip))], updatex=False)
+            ax.autoscale_view()
+        place = {"loc": "lower right"} if kind == "qq" else {"loc": "lower center", "ncols": 2}
         ax.legend(keys.values(), keys, fontsize="x-small", frameon=False, borderaxespad=0, **place)
     return ax
+
+
+def _compress_tails(ax: Any, x: FloatArray) -> None:
+    """Bend the horizontal axis if long tails would leave the sorted sample's middle a sliver."""
+    low, high = x[len(x) // 4], x[3 * len(x) // 4]
+    if ax.get_xscale() != "linear" or not 0 < 50 * (high - low) < x[-1] - x[0]:
+        return
+    if x[0] > 0:
+        ax.set_xscale("log")
+    else:
+        ax.set_xscale("symlog", linthresh=10.0 ** math.ceil(math.log10(high - low)))
+
+
+def _legend_share(ax: Any) -> float:
+    """The part of the axes' height that one line of legend needs."""
+    return min(0.35, 14 / (72 * ax.bbox.height / ax.figure.dpi))
 
 
 def verdict(
@@ -106,26 +131,36 @@ def verdict(
 ) -> Any:
     """Draw a test's residuals, with its p-value above and the regions that it names marked."""
     ax = residuals(result, ax, **options)
+    by_x = options.get("against") == "x"
+    floor = _legend_share(ax) if ax.get_legend() and options.get("kind") != "qq" else 0
+    scale = ax.xaxis.get_transform()
+    width = np.ptp(scale.transform(np.array(ax.get_xlim())))
+    named: list[float] = []
     for finding in findings:
-        if finding.kind not in ("shift", "spread"):
-            ends = np.clip([finding.low, finding.high], result.x[0], result.x[-1])
-            if options.get("against") != "x":
-                ranks = (
-                    np.searchsorted(result.x, ends[0]),
-                    np.searchsorted(result.x, ends[1], "right"),
-                )
-                ends = (np.array(ranks) + 0.5) / (result.n + 1)
-            color = COLORS[5] if finding.kind == "deficit" else COLORS[4]
-            ax.axvspan(*ends, color=color, alpha=0.25, zorder=0)
-            ax.annotate(
-                finding.kind,
-                (ends.mean(), 0.99),
-                xycoords=("data", "axes fraction"),
-                rotation=90,
-                ha="center",
-                va="top",
-                fontsize="x-small",
-            )
+        if finding.kind in ("shift", "spread"):
+            continue
+        ends = np.clip([finding.low, finding.high], result.x[0], result.x[-1])
+        if not by_x:
+            ranks = np.searchsorted(result.x, ends[0]), np.searchsorted(result.x, ends[1], "right")
+            ends = (np.array(ranks) + 0.5) / (result.n + 1)
+        color = COLORS[5] if finding.kind == "deficit" else COLORS[4]
+        ax.axvspan(*ends, ymin=floor, color=color, alpha=0.25, zorder=0)
+        # The name of a region that nearly coincides with an earlier one goes further down.
+        middle = scale.transform(ends).mean(keepdims=True)
+        crowd = sum(abs(middle[0] - at) < 0.04 * width for at in named)
+        named.append(middle[0])
+        ax.annotate(
+            finding.kind,
+            (scale.inverted().transform(middle)[0], 0.99),
+            (0, -42 * crowd),
+            xycoords=("data", "axes fraction"),
+            textcoords="offset points",
+            rotation=90,
+            ha="center",
+            va="top",
+            fontsize="x-small",
+            bbox={"color": "white", "alpha": 0.7, "pad": 0.5},
+        )
     ax.set_title(f"p = {pvalue:.2g}")
     return ax
 
@@ -183,9 +218,10 @@ def _extremes(y: FloatArray, x: FloatArray | None) -> IntArray:
     if x is not None:
         fractions = np.linspace(0, 1, _BINS, endpoint=False)
         edges = np.union1d(edges, np.searchsorted(x, x[0] * (1 - fractions) + x[-1] * fractions))
-    kept = [
-        (start, stop - 1, start + y[start:stop].argmin(), start + y[start:stop].argmax())
-        for start, stop in zip(edges, np.r_[edges[1:], n], strict=True)
-        if start < stop
-    ]
+    starts = edges[np.diff(edges, append=n) > 0]
+    sizes = np.diff(starts, append=n)
+    kept = [starts, starts + sizes - 1]
+    for extreme in (np.minimum, np.maximum):
+        reached = np.flatnonzero(y == np.repeat(extreme.reduceat(y, starts), sizes))
+        kept.append(reached[np.searchsorted(reached, starts)])
     return np.unique(kept)

@@ -107,7 +107,7 @@ def published_slr_sd(block: int, fraction: float) -> float:
     return math.sqrt(2 * fraction / block) * float(curve)
 
 
-def log_spacing_cumulant(order: int, ranks: FloatArray) -> float:
+def log_spacing_cumulant(order: int, ranks: np.ndarray | range) -> float:
     """The mean cumulant of the log spacings between these ranks, which are log-gamma variables."""
     if ranks[-1] - ranks[0] == len(ranks) - 1:
         return {2: math.pi**2 / 6, 4: math.pi**4 / 15}[order]

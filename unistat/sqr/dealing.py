@@ -23,7 +23,7 @@ def deal(rng: np.random.Generator, cuts: FloatArray, n: int, other: int, count: 
     """
     cells, pool = len(cuts) - 1, n + other if other else 0
     lowest, laws = _laws(cuts, n - math.sqrt(n * other / pool if other else n), pool)
-    guides = np.empty((cells + 1, _GUIDES), np.uint32)
+    guides = np.empty((cells + 1, _GUIDES), np.int32)
     for c in range(cells):
         _guide(laws[c], guides[c])
     _guide(cuts[1:], guides[cells])
@@ -41,7 +41,7 @@ def deal(rng: np.random.Generator, cuts: FloatArray, n: int, other: int, count: 
                 total += counts[c]
         while total < n:
             u = rng.random()
-            c = np.int64(guides[cells, np.uint32(u * _GUIDES)])
+            c = int(guides[cells, np.uint32(u * _GUIDES)])
             while cuts[c + 1] <= u:
                 c += 1
             # The points that are already taken count as the first of their cell.

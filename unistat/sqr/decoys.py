@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from unistat.core.checks import as_probabilities
+from unistat.core.compiling import njit
+from unistat.sqr.kernels import VECTORISED, exp
 from unistat.sqr.order import mean_quantiles
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ _KNOTS = 1 << 16
 _MOST_WAVES = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Decoy(ABC):
     """A map from sorted uniform samples, along the last axis, to samples that are not quite."""
 
@@ -52,12 +54,16 @@ class Decoy(ABC):
 
         return decoy(self, ax, **options)
 
+    def __repr__(self) -> str:
+        shown = (f"{field.name}={float(getattr(self, field.name)):.5g}" for field in fields(self))
+        return f"{type(self).__name__}({', '.join(shown)})"
+
     def _require(self, condition: bool, what: str) -> None:
         if not condition:
             raise ValueError(f"the {self.name}'s {what}, but it is {self!r}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Perturbation(Decoy):
     """r + Δ(r) for a shape that is pinned to 0 at both ends and scaled to max|Δ| = `amplitude`."""
 
@@ -107,11 +113,13 @@ class Perturbation(Decoy):
 
     def __call__(self, r: ArrayLike) -> FloatArray:
         values = as_probabilities(r, "r")
-        moved = values + self.amplitude / self._extent[0] * self._pinned(values)
-        return np.minimum(np.maximum(moved, 0.0), 1.0)
+        moved = self._pinned(values.ravel())
+        moved *= self.amplitude / self._extent[0]
+        moved += values.ravel()
+        return moved.clip(0.0, 1.0, out=moved).reshape(values.shape)[()]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dimple(Perturbation):
     """A Gaussian bell."""
 
@@ -120,11 +128,10 @@ class Dimple(Perturbation):
     center: float = 0.5
 
     def _shape(self, r: FloatArray) -> FloatArray:
-        # The floor keeps exp away from subnormal results, which are slow.
-        return np.exp(np.maximum((r - self.center) ** 2 * (-0.5 / self.sigma**2), -300))
+        return _bell(r, float(self.center), float(self.sigma))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Pulse(Dimple):
     """The bell's derivative. Table 3's A is the amplitude times σ√e."""
 
@@ -134,7 +141,7 @@ class Pulse(Dimple):
         return (self.center - r) / self.sigma * super()._shape(r)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Wavelet(Dimple):
     """sin(mπr) under the bell."""
 
@@ -146,7 +153,7 @@ class Wavelet(Dimple):
         return np.sin(self.m * np.pi * r, out=np.zeros_like(r), where=bell > 1e-18) * bell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Sine(Perturbation):
     """sin(mπr)."""
 
@@ -157,7 +164,7 @@ class Sine(Perturbation):
         return np.sin(self.m * np.pi * r)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Beta(Decoy):
     """The cdf of a beta distribution."""
 
@@ -194,7 +201,7 @@ class Beta(Decoy):
         return out.reshape(values.shape)[()]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reduced(Decoy):
     """r − p(r − μ): fluctuations shrunk by the fraction p, as by a model that over-fits."""
 
@@ -218,3 +225,13 @@ def beta_amplitudes(pairs: FloatArray) -> FloatArray:
 
     r = np.sin(np.linspace(0, np.pi / 2, 257)) ** 2
     return np.abs(betainc(pairs[:, :1], pairs[:, 1:], r) - r).max(axis=1)
+
+
+@njit(**VECTORISED)
+def _bell(r: FloatArray, center: float, sigma: float) -> FloatArray:
+    out, rate = np.empty(len(r)), -0.5 / sigma**2
+    for i in range(len(r)):
+        # The floor keeps later products away from subnormal numbers, which are slow.
+        exponent = (r[i] - center) ** 2 * rate
+        out[i] = exp(exponent if exponent > -300 else -300.0)
+    return out

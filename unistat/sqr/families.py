@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -25,16 +24,21 @@ _NEW_STYLE: dict[str, tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     "Uniform": ("uniform", lambda model: (model.a, model.b - model.a)),
     "Binomial": ("binom", lambda model: (model.n, model.p)),
 }
-_mean = partial(np.mean, axis=-1, keepdims=True)
+
+
+def _mean(x: Any) -> Any:
+    return x.mean(axis=-1, keepdims=True)
+
+
 # Each parameter's estimate from sorted samples along the last axis, given the parameters before it.
 _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
     "norm": {
-        "loc": lambda x, *_: _mean(x),
+        "loc": lambda x, loc, scale: _mean(x),
         "scale": lambda x, loc, _: np.sqrt(_mean((x - loc) ** 2)),
     },
-    "expon": {"loc": lambda x, *_: x[..., :1], "scale": lambda x, loc, _: _mean(x) - loc},
+    "expon": {"loc": lambda x, loc, scale: x[..., :1], "scale": lambda x, loc, _: _mean(x) - loc},
     "laplace": {
-        "loc": lambda x, *_: np.median(x, axis=-1, keepdims=True),
+        "loc": lambda x, loc, scale: np.median(x, axis=-1, keepdims=True),
         "scale": lambda x, loc, _: _mean(np.abs(x - loc)),
     },
     "poisson": {"mu": lambda x, _, loc: _mean(x) - loc},

@@ -15,6 +15,7 @@ from unistat.sqr.calibration import Verdict, by_table, sample_quantiles
 from unistat.sqr.cells import count_cells
 from unistat.sqr.families import FamilyFit
 from unistat.sqr.findings import LEVEL, Finding, overall, regions, report
+from unistat.sqr.fits import Fit
 from unistat.sqr.grids import Grid, Rounding, find_grid
 from unistat.sqr.models import UNIFORM, Model, as_model, is_counting
 from unistat.sqr.quantiles import Residuals
@@ -43,12 +44,17 @@ class GoodnessOfFit:
     """What was done, in words."""
     components: dict[str, float]
     """The p-value of each statistic that the test combines, taken alone."""
-    model: Any
-    """The model that was judged: after fitting, if it was fitted."""
     residuals: Residuals
     _placed: Placed = field(kw_only=True)
     _view: Model = field(kw_only=True)
     _grid: Grid = field(kw_only=True)
+    _given: Any = field(kw_only=True)
+    _fit: Fit | None = field(kw_only=True)
+
+    @cached_property
+    def model(self) -> Any:
+        """The model that was judged: after fitting, if it was fitted."""
+        return self._fit.distribution() if self._fit else self._given
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -78,9 +84,13 @@ class GoodnessOfFit:
         return (*broad, *regions(below, cuts, locate))
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw the SQR plot with the regions of `findings` marked, and return the axes."""
+        """Draw the SQR plot with the regions of `findings` marked, and return the axes.
+
+        A model that was fitted to the sample gets no band, which its curve would hardly ever leave.
+        """
         from unistat.plots.sqr import verdict
 
+        options = ({"band": None} if self._fit else {}) | options
         return verdict(self.residuals, self.findings, self.pvalue, ax, **options)
 
     def __repr__(self) -> str:
@@ -183,9 +193,10 @@ def goodness_of_fit(
         method,
         how + (f"; values taken as rounded {grid}." if grid else "."),
         verdict.named(),
-        fit.distribution() if fit else model,
         Residuals(sample, placed.r, label(x, "x")),
         _placed=placed,
         _view=view,
         _grid=grid,
+        _given=model,
+        _fit=fit,
     )

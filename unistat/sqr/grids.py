@@ -74,8 +74,11 @@ def find_grid(x: FloatArray, step: float | None, rounding: Rounding | None = Non
 
 def _significant(x: FloatArray, step: float) -> Grid:
     """Rounding to significant digits, if that makes the largest values coarser than `step`."""
+    top = float(max(-x[0], x[-1]))
+    if not math.isclose(float(f"{top:.{_MOST_DIGITS}g}"), top, rel_tol=1e-10):
+        return Grid()
     # Marks from 0 to 100 are whole numbers, though 100 has only one significant digit.
-    largest = np.abs(x[[0, -1]]).max(keepdims=True) * (1 - 1e-9)
+    largest = np.array([top * (1 - 1e-9)])
     probes = x[:: len(x) // _PROBES + 1]
     for digits in range(1, _MOST_DIGITS + 1 if x[0] < x[-1] else 0):
         if np.all(Grid(digits=digits)._width(largest) <= 1.5 * step):

@@ -37,7 +37,7 @@ def fit_grouped(
         below = np.concatenate(parts, axis=-1)
         return np.log(np.fmax(below[..., right] - below[..., left] + straddles, 1e-300))
 
-    def direction(point: FloatArray, masses: FloatArray, weights: FloatArray) -> FloatArray:
+    def direction(point: FloatArray, masses: FloatArray, weights: IntArray) -> FloatArray:
         units = np.maximum(np.abs(point), 0.01)
         if not is_counting(family):
             units[:, -2:] = point[:, -1:]

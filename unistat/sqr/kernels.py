@@ -142,6 +142,16 @@ def mean_log_spacing(block: FloatArray) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def log_ratios(r: FloatArray, first: int, second: int, block: int) -> FloatArray:
+    """S_LR of two blocks in each row."""
+    out = np.empty(len(r))
+    for i in range(len(r)):
+        out[i] = mean_log_spacing(r[i, first : first + block])
+        out[i] -= mean_log_spacing(r[i, second : second + block])
+    return out
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def rms_log_ratio(r: FloatArray, starts: IntArray, block: int) -> float:
     """RMSLR. The mean square over all pairs of blocks is twice the variance of the blocks."""
     mean = squares = 0.0

@@ -71,10 +71,10 @@ class Model:
     def icdf(self, p: FloatArray, near: FloatArray) -> FloatArray:
         """The quantiles at rising p, exactly or else interpolated around the sorted sample `near`.
 
-        Counts are always interpolated, since SciPy's general search can crawl or fail in a tail.
+        Counts and angles are always interpolated, since SciPy's general search can crawl or fail.
         """
         counts = self.discrete and (near == np.rint(near)).all()
-        if self.raw_icdf is not None and not counts:
+        if self.raw_icdf is not None and not counts and not self.turn:
             with np.errstate(all="ignore"):
                 return np.asarray(self.raw_icdf(p), dtype=float)
         inner = np.append(near[0], near[1:][near[1:] != near[:-1]])

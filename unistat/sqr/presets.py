@@ -10,10 +10,21 @@ from unistat.core.checks import as_choice, as_count
 from unistat.core.types import FloatArray
 from unistat.sqr.decoys import Beta, Decoy, Dimple, Pulse, Reduced, Sine, Wavelet, beta_amplitudes
 
-DECOYS = ("dimple", "pulse", "wavelet", "sine", "beta", "reduced")
+_KINDS: dict[str, type[Decoy]] = {
+    kind.name: kind for kind in (Dimple, Pulse, Wavelet, Sine, Beta, Reduced)
+}
+DECOYS = tuple(_KINDS)
 LEVELS = {"easy": 1_000, "moderate": 10_000, "hard": 100_000}
 """The sample size at which each preset is just visible."""
 
+_TABLE_2: dict[str, dict[str, float]] = {
+    "dimple": {"amplitude": 0.00498, "sigma": 0.00696},
+    "pulse": {"amplitude": 0.00382, "sigma": 0.0163},
+    "wavelet": {"amplitude": 0.00429, "sigma": 0.0362, "m": 52},
+    "sine": {"amplitude": 0.00162, "m": 75},
+    "beta": {"alpha": 0.97, "beta": 0.985},
+    "reduced": {"p": 0.7},
+}
 _REDUCTIONS = {"easy": 0.9, "moderate": 0.7, "hard": 0.3}
 
 
@@ -27,13 +38,16 @@ def amplitude_for(n: int) -> float:
 
 
 def decoy(
-    name: str, level: Literal["easy", "moderate", "hard"] = "moderate", **parameters: float
+    name: str,
+    level: Literal["easy", "moderate", "hard", "table 2"] = "moderate",
+    **parameters: float,
 ) -> Decoy:
     """One of the paper's six decoys: a valid preset, with any parameters replaced.
 
     "dimple" and "pulse" take `amplitude`, `sigma` and `center`; "wavelet" also `m`; "sine"
     `amplitude` and `m`; "beta" `alpha` and `beta`, or `amplitude`; "reduced" `p`. The amplitude is
     always max|Δ|. The paper gives the levels' amplitudes; the shapes are ours, and widen with them.
+    It gives no parameters for Table 2, so those of the level "table 2" were fitted to that table.
 
     >>> decoy("sine", "hard", amplitude=0.002)
     Sine(amplitude=0.002, m=32)
@@ -42,22 +56,30 @@ def decoy(
     ValueError: ... the largest valid amplitude for this shape is 0.005305
     """
     as_choice(name, "the decoy's name", DECOYS)
-    size = amplitude_for(LEVELS[as_choice(level, "level", LEVELS)])
-    if name == "beta" and not {"alpha", "beta"} & set(parameters):
-        alpha, beta = _beta_on_rays(parameters.pop("amplitude", size), np.array([[-2.0, -1.0]]))[0]
-        parameters |= {"alpha": float(alpha), "beta": float(beta)}
-    presets: dict[type[Decoy], dict[str, float]] = {
-        Dimple: {"amplitude": size, "sigma": 2 * size},
-        Pulse: {"amplitude": size, "sigma": 4 * size},
-        Wavelet: {"amplitude": size, "sigma": 6 * size, "m": 2 * round(0.1 / size)},
-        Sine: {"amplitude": size, "m": round(0.1 / size)},
-        Beta: {"alpha": 1.0, "beta": 1.0},
-        Reduced: {"p": _REDUCTIONS[level]},
-    }
-    kind = next(kind for kind in presets if kind.name == name)
+    as_choice(level, "level", [*LEVELS, "table 2"])
+    preset = _TABLE_2[name] if level == "table 2" else _preset(name, level)
+    if name == "beta" and list(parameters) == ["amplitude"]:
+        parameters = _beta_of(parameters["amplitude"])
     for key in parameters:
-        as_choice(key, f"a parameter of this {name}", [field.name for field in fields(kind)])
-    return kind(**(presets[kind] | parameters))
+        as_choice(key, f"a parameter of this {name}", [f.name for f in fields(_KINDS[name])])
+    return _KINDS[name](**(preset | parameters))
+
+
+def _preset(name: str, level: str) -> dict[str, float]:
+    size = amplitude_for(LEVELS[level])
+    presets: dict[str, dict[str, float]] = {
+        "dimple": {"amplitude": size, "sigma": 2 * size},
+        "pulse": {"amplitude": size, "sigma": 4 * size},
+        "wavelet": {"amplitude": size, "sigma": 6 * size, "m": 2 * round(0.1 / size)},
+        "sine": {"amplitude": size, "m": round(0.1 / size)},
+        "reduced": {"p": _REDUCTIONS[level]},
+    }
+    return _beta_of(size) if name == "beta" else presets[name]
+
+
+def _beta_of(amplitude: float) -> dict[str, float]:
+    alpha, beta = _beta_on_rays(amplitude, np.array([[-2.0, -1.0]]))[0].tolist()
+    return {"alpha": alpha, "beta": beta}
 
 
 def beta_parameters(amplitude: float, count: int = 72) -> FloatArray:

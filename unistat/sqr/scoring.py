@@ -167,7 +167,7 @@ def slr(
     """
     values = _as_batch(r)
     n = values.shape[-1]
-    ranks = order.partition(n, n if partition is None else partition).astype(float) + 1
+    ranks = range(n) if partition is None else order.partition(n, partition)
     block = as_count(block, "block", minimum=2)
     starts = as_count(first, "first", minimum=0), as_count(second, "second", minimum=0)
     if abs(first - second) < block or max(starts) + block > len(ranks):
@@ -175,17 +175,13 @@ def slr(
             f"blocks of {block} values that start at {first} and {second} must be disjoint and "
             f"lie within the {len(ranks)} values"
         )
-    one, other = (slice(start, start + block) for start in starts)
     out = np.empty(values.size // n)
     for where, chunk in _sorted_chunks(values.reshape(-1, n), len(ranks)):
-        out[where] = [
-            kernels.mean_log_spacing(row[one]) - kernels.mean_log_spacing(row[other])
-            for row in chunk
-        ]
+        out[where] = kernels.log_ratios(chunk, *starts, block)
     if np.isnan(out).any():
         raise ValueError("both blocks hold tied values, so their log-ratio is undefined")
     if standardize:
-        variance = log_spacing_cumulant(2, ranks[one]) + log_spacing_cumulant(2, ranks[other])
+        variance = sum(log_spacing_cumulant(2, ranks[at : at + block]) for at in starts)
         out /= math.sqrt(variance / (block - 1))
     return out.reshape(values.shape[:-1])[()]
 

@@ -77,7 +77,8 @@ def place(x: FloatArray, model: Model, grid: Grid) -> Placed:
         coarse = 1 < len(values) < len(x) and float(np.mean(counts > 1)) > 0.1
     empty[empty] = _outside(values[empty], model)
     impossible = np.repeat(values[empty], counts[empty])
-    return Placed(spread(low, high, counts), low, high, impossible, bool(coarse))
+    r = inside(low) if low is high and len(low) == len(x) else spread(low, high, counts)
+    return Placed(r, low, high, impossible, bool(coarse))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
