@@ -23,8 +23,10 @@ Estimator = Callable[[FloatArray], Any]
 
 ESTIMATORS = {
     "default": partial(us.density.nmem, rng=0),
-    # Release 4.5 stops at S_VAR < 0.5463, which takes more work than the paper's rule.
-    "4.5's target": partial(us.density.nmem, rng=0, rule="program", threshold=-0.6),
+    # Release 4.5 stops at S_VAR < 0.5463, and its funnels are longer.
+    "4.5's settings": partial(
+        us.density.nmem, rng=0, rule="program", threshold=-0.6, level_trials=101
+    ),
 }
 
 

@@ -133,10 +133,15 @@ def measure(rng, distribution, n, *, estimators, own_truths, resolution):
 
 def diagnose(fit, ordered):
     if not isinstance(fit, us.density.NMEMDensity):
-        return {"failed": False, "multipliers": np.nan, "z_var": np.nan, "z_rmslr": np.nan}
+        unknown = dict.fromkeys(["multipliers", "z_var", "z_rmslr"], np.nan)
+        return {"failed": False, "short": False} | unknown
     kept = ordered[(ordered >= fit.support[0]) & (ordered <= fit.support[1])]
     z = us.sqr.scores(fit.cdf(kept), ["VAR", "RMSLR"])
-    row = {"failed": fit.failed, "multipliers": float(fit.n_multipliers)}
+    row = {
+        "failed": fit.failed,
+        "short": not fit.converged,
+        "multipliers": float(fit.n_multipliers),
+    }
     return row | {"z_var": z["VAR"], "z_rmslr": z["RMSLR"]}
 
 
@@ -257,6 +262,14 @@ us.lab.figure(
     ours=f"{effort}; lines where the paper has bars",
 )
 us.lab.table(failures.groupby("n").mean(), "failure_rates", "The failure rate at each size.")
+lower, upper = failures.quantile(0.25), failures.quantile(0.75)
+beyond = failures > upper + 1.5 * (upper - lower)
+us.lab.table(
+    pd.DataFrame({"outliers": beyond.sum(), "failure rate of the rest": failures[~beyond].mean()}),
+    "failure_outliers",
+    f"How many of the {len(failures)} test sets lie beyond each box's whisker. Figure 11b has 50 "
+    "to 60 of 275 for every score, and almost no other failures under S4 and LL.",
+)
 
 # %%
 us.lab.claim(
@@ -361,6 +374,27 @@ us.lab.table(
     probe.groupby("estimator", sort=False)[["failed", "failed by VAR", "multipliers"]].mean(),
     "stall_rule",
     "Failure rates and mean multipliers on the five stable laws, at 100 and 1,000 points.",
+)
+
+# %% [markdown]
+# ### Is the hybrid stop needed?
+#
+# Section 4.7 lets VAR stop the search under S4 and CS because these rarely reached a target of
+# their own. Here they usually do, after somewhat more work.
+
+# %%
+alone = {score: partial(nmems[score], hybrid=False) for score in ("S4", "CS")}
+unaided = run(alone, names, [min(1000, max(sizes))], max(example_trials // 5, 1), resolution=200)
+short = unaided.groupby("estimator", sort=False)["short"]
+us.lab.claim(
+    "Without the hybrid stop, {} rarely reaches its target: the share of runs that fall short",
+    source="Section 4.7",
+    published=pd.Series(0.5, list(alone)),
+    relation=">",
+    reproduced=short.mean(),
+    se=short.sem(),
+    holds_for={"distributions": [], "threshold": 0.66},
+    erratum="Z_4 and CS can stop their own search",
 )
 
 # %% [markdown]
@@ -575,3 +609,4 @@ us.lab.table(
 # - `-p distributions=[burr,cauchy] -p sizes=[1000,100000]` looks closely at a few sets.
 # - Give `nmems` the option `rule="program"`, the stricter, one-sided stop of the authors' public
 #   program (it has no CS), or `outlier_factor=None`, and see which distributions then fail.
+# - Give them `level_trials=101`, as the authors later did, and count the multipliers at large $n$.

@@ -176,3 +176,46 @@ def test_an_extreme_atom_beside_another_is_found():
     density = fit(np.append(12 + sample(300).round(2), [8] * 200 + [10] * 200))
     assert [value for value, _ in density.atoms] == [8, 10]
     assert density.cdf([7.99, 8.01]) == pytest.approx([0, 2 / 7], abs=0.002)
+
+
+def heaped(x, rng):
+    step = rng.choice([1, 5, 10], len(x), p=[0.4, 0.3, 0.3])
+    return step * (x / step).round()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_floor_no_taller_than_the_heaps_keeps_its_mass(sign):
+    rng = np.random.default_rng(0)
+    x = sign * np.append(heaped(rng.gamma(3, 9, 5000), rng), np.zeros(400))
+    assert np.diff(fit(x).cdf([-0.5, 0.5])) == pytest.approx(np.mean(x == 0), abs=0.004)
+
+
+def test_a_favourite_answer_among_heaps_keeps_its_mass():
+    rng = np.random.default_rng(0)
+    x = np.append(heaped(rng.uniform(0, 100, 5000), rng), np.full(700, 50))
+    assert fit(x).atoms == ((50, pytest.approx(700 / 5700, abs=0.02)),)
+
+
+def test_heavy_values_that_no_rounding_explains_are_atoms():
+    rng = np.random.default_rng(0)
+    prices, counts = np.sort(rng.lognormal(size=40)), rng.integers(10, 30, 40)
+    counts[[7, 8, 25]] = 500, 300, 400
+    x, density = np.repeat(prices, counts), fit(np.repeat(prices, counts))
+    assert {value for value, _ in density.atoms} >= set(prices[[7, 8, 25]])
+    between = (prices[1:] + prices[:-1]) / 2
+    assert np.abs(density.cdf(between) - counts.cumsum()[:-1] / len(x)).max() < 0.04
+
+
+def test_the_foot_of_a_hill_of_counts_is_seldom_taken_for_an_edge():
+    rng, law = np.random.default_rng(0), stats.binom(10, 0.3)
+    ratios = [fit(law.rvs(2000, random_state=rng)).pdf(-0.2) / law.pmf(0) for _ in range(20)]
+    assert np.count_nonzero(np.array(ratios) < 0.3) <= 2
+
+
+def test_the_band_widens_where_the_sample_hints_at_peaks():
+    spiky = truth(
+        (0.6, stats.norm(0, 1.5)), *((0.4 / 3, stats.norm(k, 0.12)) for k in (-1.4, 0, 1.1))
+    )
+    at, _, true = (values[::100] for values in spiky.strata)
+    bands = np.array([fit(spiky.sample(100, seed)).band(at) for seed in range(30)])
+    assert np.mean((bands[:, 0] <= true) & (true <= bands[:, 1])) > 0.8

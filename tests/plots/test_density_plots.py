@@ -42,6 +42,14 @@ def test_an_atom_is_labelled_and_does_not_flatten_the_rest():
     assert ax.get_ylim()[1] < 0.2
 
 
+def test_stems_are_as_tall_as_their_atoms_are_heavy():
+    ax = us.density.fit(np.append(Z, [0.0] * 400 + [1.0] * 100)).plot(check=False)
+    values, heights = ax.lines[1].get_data()
+    assert values.tolist() == [0, 1]
+    assert heights[0] / heights[1] == pytest.approx(4)
+    assert ax.lines[0].get_ydata().max() < 0.3
+
+
 def test_a_second_density_keeps_the_first_in_view():
     ax = us.density.fit(Z).plot(check=False)
     us.density.fit(20 + 3 * Z).plot(ax, check=False, label="second")
@@ -60,8 +68,8 @@ def test_awkward_samples_can_be_drawn(x):
 
 
 def test_the_labels_of_neighbouring_atoms_do_not_overprint():
-    ax = us.density.fit(np.append(Z, [0.0] * 300 + [0.02] * 100 + [2.0] * 50)).plot()
-    assert [text.get_text() for text in ax.texts] == ["35.3%", "5.9%"]
+    ax = us.density.fit(np.append(Z, [0.0] * 300 + [0.02] * 290 + [2.0] * 50)).plot()
+    assert [text.get_text() for text in ax.texts] == ["28.8%", "4.8%"]
 
 
 def test_poles_do_not_flatten_the_middle():

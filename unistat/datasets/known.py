@@ -33,11 +33,11 @@ class Truth:
     def sample(self, n: int, rng: Seed = None) -> FloatArray:
         """Draw by inversion, so that the values depend on `rng.random` alone."""
         n, rng = as_count(n, "n", minimum=0), np.random.default_rng(rng)
-        edges = np.cumsum([weight for weight, _ in self.parts])[:-1]
-        chosen = np.searchsorted(edges, rng.random(n))
-        values = rng.random(n)
+        edges = [-1.0, *np.cumsum([weight for weight, _ in self.parts])[:-1], 1.0]
+        picks, values = rng.random(n), rng.random(n)
         for index, (_, law) in enumerate(self.parts):
-            values[chosen == index] = _quantiles(law, values[chosen == index])
+            rows = np.flatnonzero((edges[index] < picks) & (picks <= edges[index + 1]))
+            values[rows] = _quantiles(law, values[rows])
         return values
 
     def pdf(self, x: ArrayLike) -> FloatArray:
@@ -69,7 +69,7 @@ class Truth:
         points, masses = np.concatenate(pieces, axis=1)
         with np.errstate(all="ignore"):
             pdf = self.pdf(points)
-        order = np.argsort(points)
+        order = np.argsort(points, kind="stable")  # quick on a few sorted runs
         kept = order[((pdf > 0) & (pdf < np.inf))[order]]  # a quantile can round onto a pole
         return Strata(points[kept], masses[kept] / masses[kept].sum(), pdf[kept])
 

@@ -66,7 +66,7 @@ class Assembly:
             self._add(rest, rest.span or reach, splits - 1)
         else:
             sample.share_heavy_weights()
-            cells = count_cells(sample, self.support)
+            cells = count_cells(sample, self.support, self.atoms)
             curve, leaders = average(cells, find_candidates(cells))
             self.parts.append((sample.total, curve))
             for name, weight in leaders:

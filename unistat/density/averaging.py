@@ -14,6 +14,10 @@ from unistat.density.grid import Grid, Placed
 from unistat.density.parts import log_bump
 
 _MOST = 12
+# Counts are checked in stretches of 4, 8 and 16% of the mass, about each of these levels.
+_LEVELS = np.linspace(0, 1, 101)
+_LOW, _HIGH = np.clip(_LEVELS + np.multiply.outer([-1, 1], [[0.02], [0.04], [0.08]]), 0, 1)
+_BLUR = np.hanning(21) / np.hanning(21).sum()
 _OVERSHOOT = 0.2  # deviance for each point: the price of losing a tenth of the mass
 _RESERVE = 0.15  # points' worth of mass in a broad floor, which keeps every log density finite
 
@@ -39,6 +43,7 @@ def average(cells: Cells, candidates: list[Candidate]) -> tuple[Curve, list[tupl
         wide = _own_variance(grid, free) + (np.sqrt(free.scaled) - roots) ** 2
         variance = np.fmax(variance, 1.3 * wide * math.exp(-misfit / 30))
     variance *= costs.inflation(cells.n)
+    variance += scaled * _misfit(grid, scaled)
 
     centre = float(cells.edges[0] / 2 + cells.edges[-1] / 2)
     floor = math.log(_RESERVE / cells.n) + log_bump(grid.nodes, centre, cells.span / 1.5)
@@ -77,6 +82,23 @@ def _best_spline(grid: Grid, ranked: list[Candidate]) -> Placed | None:
             if placed.criterion < candidate.criterion + 20 + _OVERSHOOT * grid.cells.n:
                 return placed
     return None
+
+
+def _misfit(grid: Grid, scaled: FloatArray) -> FloatArray:
+    """At each node, the squared relative error of √f that the counts around it reveal.
+
+    A peak or a gap that was too slight to pay for a term still shows as a count, in some short
+    stretch, that is further from the estimate's than chance would often leave it.
+    """
+    cells, n = grid.cells, grid.cells.n
+    levels = np.cumsum(grid.masses(scaled)[grid.inner])
+    levels = np.concatenate([[0.0], levels / levels[-1]])
+    seen = n * (np.interp(_HIGH, levels, cells.below) - np.interp(_LOW, levels, cells.below))
+    expected = n * (_HIGH - _LOW)
+    squares = 4 * (np.sqrt(seen + 0.375) - np.sqrt(expected + 0.375)) ** 2  # Anscombe's z²
+    errors = (np.maximum(squares - costs.chance(n), 0) / (4 * expected)).max(axis=0)
+    errors = np.convolve(errors, _BLUR, "same")
+    return np.interp(grid.nodes, cells.edges, np.interp(levels, _LEVELS, errors))
 
 
 def _own_variance(grid: Grid, placed: Placed) -> FloatArray:

@@ -1,6 +1,7 @@
 """Binning. The sample is counted once into a few hundred cells; all later work is free of n."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -64,7 +65,9 @@ class Cells:
         return np.interp(levels, 1 - self.below[::-1], self.edges[-1] - self.edges[::-1])
 
 
-def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
+def count_cells(
+    sample: Sample, support: tuple[float, float], atoms: Container[float] = ()
+) -> Cells:
     """Bin a sample with at least two distinct values. Takes O(n) time.
 
     Edges start at quantiles, denser among the extremes, and beside large gaps. Cells are then
@@ -73,7 +76,7 @@ def count_cells(sample: Sample, support: tuple[float, float]) -> Cells:
     """
     x, size = sample.values, len(sample)
     rounded = sample.tied or sample.step > 0
-    low, high = _ends(sample) if rounded else (x[0], x[-1])
+    low, high = _ends(sample, atoms) if rounded else (x[0], x[-1])
     low, high = max(low, support[0]), min(high, support[1])
 
     def placed(edges: FloatArray) -> FloatArray:
@@ -113,37 +116,47 @@ def _absorb_odd_values(x: FloatArray, edges: FloatArray) -> FloatArray:
     return np.delete(edges, at + (x[past] - x[past - 1] < 0.99 * (x[first] - x[first - 1])))
 
 
-def _ends(sample: Sample) -> tuple[float, float]:
+def _ends(sample: Sample, atoms: Container[float]) -> tuple[float, float]:
     """Where the unrounded values end.
 
     That is half a step past each extreme, unless the extreme has about half the count that its
-    neighbours suggest. It is then itself the edge, as 0 is for rounded waiting times.
+    neighbours suggest. It is then itself the edge, as 0 is for rounded waiting times. So is
+    a floor or a cap, one of the `atoms`, which has left half a step's worth of points behind.
     """
     x, step = sample.values, sample.step
     reach = sample.reach(x[[0, -1]])
     ends = [float(x[0] - reach[0, 0]), float(x[-1] + reach[1, 1])]
-    for side, sign in enumerate((1, -1) if step else ()):
+    if not step:
+        return ends[0], ends[1]
+    spread = float(np.var((x[:: -(-len(x) // 2000)] - x[0]) / step)) + 1 / 12
+    for side, sign in enumerate((1, -1)):
         bounds = x[-side] + sign * step * np.arange(-0.5, 4)
-        if _is_halved(np.abs(np.diff(x.searchsorted(bounds))), len(x)):
+        counts = np.abs(np.diff(x.searchsorted(bounds)))
+        if x[-side] in atoms or _is_halved(counts, len(x), spread):
             ends[side] = float(x[-side])
     return ends[0], ends[1]
 
 
-def _is_halved(counts: IntArray, size: int) -> bool:
+def _is_halved(counts: IntArray, size: int, spread: float) -> bool:
     """Whether the first of four counts is half of what the other three lead one to expect.
 
     Less will do where it is a sliver of the sample, as at the foot of a rise from zero.
+    `spread` is the sample's variance in steps, which says how fast a hill of counts would bend.
     """
     if counts.min() < 5:
         return False
     logs, noise = np.log(counts), 1 / counts[1:].mean()
     slope, bend = (logs[1] - logs[3]) / 2, logs[1] - 2 * logs[2] + logs[3]
+    on_hill = slope < -math.sqrt(noise / 2) or bend < -math.sqrt(6 * noise)
+    usual = -1 / spread if on_hill and slope < abs(bend) else 0.0
     # Each is shrunk where it may be noise.
     slope *= slope**2 / (slope**2 + 1.5 * noise)
-    bend *= bend**2 / (bend**2 + 18 * noise)
+    bend = usual + (bend - usual) ** 3 / ((bend - usual) ** 2 + 18 * noise)
     shortfall = logs[1:].mean() + 2 * slope + 5 / 3 * bend - logs[0]
     variance, half = 1 / counts[0] + 2.3 * noise, math.log(2) + slope / 4
-    likelier = shortfall**2 - (shortfall - math.log(2)) ** 2 > 3 * variance
+    # The foot of a skewed hill, as of Poisson's counts, falls away faster still.
+    hill = min(-usual, 3 * math.sqrt(variance), math.log(2))
+    likelier = (shortfall - hill) ** 2 - (shortfall - math.log(2)) ** 2 > 3 * variance
     fits = abs(shortfall - half) < 3 * math.sqrt(variance) + 0.05
     return bool(likelier and (fits or counts[0] < 0.003 * size))
 

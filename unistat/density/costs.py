@@ -41,5 +41,10 @@ def temperature(n: float) -> float:
 
 
 def inflation(n: float) -> float:
-    """The factor on a band's variance that makes up for smoothing bias, set by coverage."""
-    return max(1.7 * (100 / max(n, 100)) ** 0.08, 1.0)
+    """The factor on a band's variance that gives it its level, on average over shapes."""
+    return max(1.4 * (1000 / max(n, 1000)) ** 0.08, 1.0)
+
+
+def chance(n: float) -> float:
+    """The z² of a stretch's count that widens no band. Larger samples hide fewer peaks."""
+    return 2 + 1.5 * math.log(max(n / 100, 1))

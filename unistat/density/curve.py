@@ -9,9 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from unistat.core.types import FloatArray
+from unistat.density.lookup import locate
 
 TAIL_POWER = 5.0
 """Past the last node the density falls as this power of distance, so four moments exist."""
+_STEEPEST = 600.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,9 @@ class Curve:
 
     def read(self, logs: FloatArray, x: FloatArray, *, from_left: bool = False) -> FloatArray:
         """Interpolate `log_density` or `log_error`; at a jump, take the value to its right."""
-        piece, part = self._locate(x, from_left)
-        values = logs[piece] + part * (logs[piece + 1] - logs[piece])
+        piece, values = locate(self.nodes, x, from_left)
+        values *= (logs[1:] - logs[:-1])[piece]
+        values += logs[piece]
         for side, outside in enumerate((x < self.nodes[0], x > self.nodes[-1])):
             if outside.any():
                 values[outside] -= TAIL_POWER * self._log_stretch(side, x[outside])
@@ -45,13 +48,16 @@ class Curve:
 
     def cdf(self, x: FloatArray) -> FloatArray:
         """The distribution function."""
-        piece, part = self._locate(x, False)
-        rise = self._rises[piece]
-        # Both forms are the same; each is the one that cannot overflow.
-        within = np.expm1(-np.abs(rise) * part) / np.expm1(-np.abs(rise))
-        within *= np.exp(np.maximum(rise, 0) * (part - 1))
-        levels = self._levels[piece + 1]
-        levels = np.minimum(levels + within * (self._levels[piece + 2] - levels), 1)
+        piece, part = locate(self.nodes, x)
+        rises, growth, foot = self._slopes
+        if foot is not None:
+            part = np.maximum((part - foot[piece]) / (1 - foot[piece]), 0)
+        part *= rises[piece]
+        levels = np.expm1(part, out=part)
+        levels /= growth[piece]
+        levels *= self._masses_between[piece]
+        levels += self._levels[1:][piece]
+        np.minimum(levels, 1, out=levels)
         for side, outside in enumerate((x < self.nodes[0], x > self.nodes[-1])):
             if outside.any():
                 decay = np.exp((1 - TAIL_POWER) * self._log_stretch(side, x[outside]))
@@ -62,17 +68,17 @@ class Curve:
     def icdf(self, p: FloatArray) -> FloatArray:
         """The quantile function."""
         nodes, levels = self.nodes, self._levels[1:-1]
-        piece = np.clip(levels.searchsorted(p, "right") - 1, 0, len(nodes) - 2)
-        rise = self._rises[piece]
+        piece, x = locate(levels, p)
+        rises, growth, foot = self._slopes
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            within = (p - levels[piece]) / (levels[piece + 1] - levels[piece])
-            within = np.clip(np.nan_to_num(within), 0, 1)
-            downhill = np.where(rise > 0, 1 - within, within)
-            part = np.minimum(np.log1p(downhill * np.expm1(-np.abs(rise))) / -np.abs(rise), 1)
-            part = np.where(rise > 0, 1 - part, part)
-            x = np.minimum(
-                nodes[piece] + part * (nodes[piece + 1] - nodes[piece]), nodes[piece + 1]
-            )
+            x *= growth[piece]
+            np.log1p(x, out=x)
+            x /= rises[piece]
+            if foot is not None:
+                x = foot[piece] + x * (1 - foot[piece])
+            x *= (nodes[1:] - nodes[:-1])[piece]
+            x += nodes[piece]
+            np.minimum(x, nodes[1:][piece], out=x)
             for side, beyond in enumerate((p, 1 - p)):
                 mass, sign = (levels[0], 1 - levels[-1])[side], 2 * side - 1
                 outside = beyond < mass
@@ -83,8 +89,20 @@ class Curve:
 
     @cached_property
     def _rises(self) -> FloatArray:
-        rises = np.diff(self.log_density)
+        rises = self.log_density[1:] - self.log_density[:-1]
         return np.where(np.abs(rises) < 1e-30, 1e-30, rises)
+
+    @cached_property
+    def _slopes(self) -> tuple[FloatArray, FloatArray, FloatArray | None]:
+        """Each piece's rise and its expm1. Where that would overflow, the piece's foot holds no
+        mass to speak of and is left out; the last array has its share of the width, if any has one.
+        """
+        rises = np.minimum(self._rises, _STEEPEST)
+        return rises, np.expm1(rises), 1 - rises / self._rises if rises.max() == _STEEPEST else None
+
+    @cached_property
+    def _masses_between(self) -> FloatArray:
+        return self._levels[2:-1] - self._levels[1:-2]
 
     @cached_property
     def _masses(self) -> FloatArray:
@@ -102,13 +120,6 @@ class Curve:
     def _levels(self) -> FloatArray:
         levels = np.concatenate([[0.0], np.cumsum(self._masses)])
         return levels / levels[-1]
-
-    def _locate(self, x: FloatArray, from_left: bool) -> tuple[np.ndarray, FloatArray]:
-        nodes = self.nodes
-        held = np.clip(x, nodes[0], nodes[-1])
-        piece = nodes.searchsorted(held, "left" if from_left else "right") - 1
-        piece = np.clip(piece, 0, len(nodes) - 2)
-        return piece, (held - nodes[piece]) / (nodes[piece + 1] - nodes[piece])
 
     def _log_stretch(self, side: int, x: FloatArray) -> FloatArray:
         """log(1 + distance past the end / the tail's scale), with no overflow."""

@@ -58,6 +58,10 @@ class Grid:
                 _add_skirt(scaled, self.nodes, self._simpson, edge, side, *ends)
         return Placed(candidate, scaled, candidate.cost - 2 * cells.n * likelihood)
 
+    def masses(self, scaled: FloatArray) -> FloatArray:
+        """The mass of each row."""
+        return scaled @ self._simpson
+
     def variance(self, candidate: Candidate) -> FloatArray:
         """The variance of a candidate's log density at each node."""
         u, _, offset = self._locate(candidate.frame)

@@ -66,14 +66,14 @@ class AveragedDensity(Density):
         if not 0 < float(level) < 1:
             raise ValueError(f"level must lie strictly between 0 and 1, not {level}")
         points, shape = self._query(x)
-        log_density = self._logpdf(points)
-        log_error = self.curve.read(self.curve.log_error, self._scaled(points)) - math.log(
-            self.unit
-        )
+        curve, log_unit = self.curve, math.log(self.unit)
+        scaled = self._scaled(points)
+        log_root = curve.logpdf(scaled) / 2
         with np.errstate(invalid="ignore", over="ignore"):
-            root = np.exp(log_density / 2)
-            margin = np.where(log_density > -np.inf, np.exp(log_error - log_density / 2), 0) / 2
-            margin *= NormalDist().inv_cdf(0.5 + float(level) / 2)
+            root = np.exp(log_root - log_unit / 2)
+            margin = np.exp(curve.read(curve.log_error, scaled) - log_root - log_unit / 2)
+            margin[log_root == -np.inf] = 0
+            margin *= NormalDist().inv_cdf(0.5 + float(level) / 2) / 2
             limits = np.maximum(root - margin, 0) ** 2, (root + margin) ** 2
         return Band(*(limit.reshape(shape)[()] for limit in limits))
 
@@ -126,8 +126,11 @@ class AveragedDensity(Density):
         return self.curve.cdf(self._scaled(x))
 
     def _icdf(self, p: FloatArray) -> FloatArray:
+        x = self.curve.icdf(p)
+        if self.unit == 1 and np.isfinite(x).all():
+            return x
         with np.errstate(over="ignore"):
-            x = self.curve.icdf(p) * self.unit
+            x *= self.unit
         return np.where((p > 0) & (p < 1), np.clip(x, -_HUGE, _HUGE), x)
 
     def _state(self) -> dict[str, Any]:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from unistat.core.types import BoolArray, FloatArray, IntArray
+from unistat.density.dispersion import duplication
 from unistat.density.sample import BLOCK, Sample
 
 _PROBES = 8000
 _NEIGHBOURS = 8
+_HEAVY, _FEWEST_HEAVY = 0.04, 25  # a heavy value's least part of the sample, and least count
 
 
 class Atom(NamedTuple):
@@ -27,10 +29,12 @@ def split_atoms(sample: Sample) -> tuple[list[Atom], Sample]:
     Heaps, as when some people give their age to the nearest five years, are no atoms: their
     surplus is spread back over the values between them.
     """
-    values, surplus, towering = _peaks(sample)
-    bounds = _are_bounds(sample, values, surplus)
-    moves, stays = _unheap(values, np.where(bounds, 0, surplus), towering, len(sample))
-    stays = np.where(bounds & towering, surplus, stays)
+    values, surplus, towering = _with_levels(sample, *_peaks(sample))
+    if not len(values):
+        return [], sample
+    apart = _are_bounds(sample, values, surplus) | _are_out_of_step(values, surplus, len(sample))
+    moves, stays = _unheap(values, np.where(apart, 0, surplus), towering, len(sample))
+    stays = np.where(apart & towering, surplus, stays)
     if not moves and not stays.any():
         return [], sample
     x, weights = sample.values, sample.weights
@@ -129,13 +133,64 @@ def _peaks(sample: Sample) -> tuple[FloatArray, IntArray, BoolArray]:
     return values, np.maximum(count - np.floor(fill + 1e-3).astype(np.int64), 0), towering
 
 
+def _with_levels(
+    sample: Sample, values: FloatArray, surplus: IntArray, towering: BoolArray
+) -> tuple[FloatArray, IntArray, BoolArray]:
+    """Add to the peaks the heavy values of a column whose ties no rounding explains.
+
+    Such values, like the prices of a few products, are exact, however heavy their neighbours are.
+    """
+    x = sample.values
+    least = max(int(_HEAVY * len(x)), _FEWEST_HEAVY)
+    probes = np.unique(x[:: least // 2])
+    start, stop = sample.run_of(probes)
+    counts = stop - start
+    if counts.max() <= least or duplication(sample) == 1:
+        return values, surplus, towering
+    # Where every row was copied alike, no value is special.
+    heavy = (counts > max(least, 2 * len(x) / (1 + np.count_nonzero(x[1:] != x[:-1])))) & (
+        _are_out_of_step(probes, counts, len(x))
+    )
+    values, first = np.unique(np.append(probes[heavy], values), return_index=True)
+    return (
+        values,
+        np.append(counts[heavy], surplus)[first],
+        np.append(heavy[heavy], towering)[first],
+    )
+
+
 def _are_bounds(sample: Sample, values: FloatArray, surplus: IntArray) -> BoolArray:
-    """Which peaks are no heaps: extremes that dwarf the next two, as a floor or a cap does."""
+    """Which peaks are floors or caps: extremes that are too tall to be heaps like the next few.
+
+    A heap is drawn from the values around it, so its surplus is in proportion to their number.
+    """
     bounds = np.zeros(len(values), bool)
-    for end, inward in ((0, surplus[1:3]), (-1, surplus[-3:-1])):
-        if len(inward) and values[end] == sample.values[end]:
-            bounds[end] = surplus[end] > max(2.5 * inward.max(), 0.005 * len(sample), 15)
+    for end, rows in ((0, slice(6)), (-1, slice(-1, -7, -1))):
+        at, heights = values[rows], surplus[rows]
+        if len(at) < 2 or at[0] != sample.values[end] or heights[0] <= max(len(sample) / 200, 15):
+            continue
+        reach = 0.99 * np.abs(np.diff(at[:3])).min()
+        around = np.diff(sample.values.searchsorted([at - reach, at + reach]), axis=0)[0] - heights
+        ratios = (heights + 1) / (np.maximum(around, 0) + 1)
+        rival = 1 + int(ratios[1:].argmax())
+        noise = np.sqrt(
+            (1 / (np.append(heights[[0, rival]], around[[0, rival]]).clip(0) + 1)).sum()
+        )
+        bounds[end] = heights[0] > 2.5 * heights[1:3].max() or (
+            np.log(ratios[0] / ratios[rival]) > max(np.log(2), 2.5 * noise)
+        )
     return bounds
+
+
+def _are_out_of_step(values: FloatArray, surplus: IntArray, size: int) -> BoolArray:
+    """Which peaks are heavy, and not evenly spaced with two others as heaps would be."""
+    alone = surplus > max(_HEAVY * size, _FEWEST_HEAVY)
+    for index in np.flatnonzero(alone):
+        offsets = values[8 * surplus > surplus[index]] - values[index]
+        offsets = np.concatenate([offsets[offsets < 0][-4:], offsets[offsets > 0][:4]])
+        ratios = offsets[:, None] / offsets
+        alone[index] = not ((np.abs(ratios + 1) < 0.02) | (np.abs(ratios - 2) < 0.02)).any()
+    return alone
 
 
 def _unheap(
@@ -153,9 +208,10 @@ def _unheap(
         below, above = np.append(gaps[0], gaps), np.append(gaps, gaps[-1])
         before, after = np.append(height[1], height[:-1]), np.append(height[1:], height[-2])
         beside = np.maximum(before, after)
-        atom[index] &= (height > 5 * beside) & (height > 0.02 * size) | (
-            height > 0.15 * size + 2 * beside
-        )
+        padded = np.concatenate([[0, 0], height, [0, 0]])
+        wider = np.maximum(beside, np.maximum(padded[:-4], padded[4:]))
+        tall = (height > 5 * beside) | (height > 2.5 * wider + 3 * np.sqrt(height))
+        atom[index] &= tall & (height > 0.02 * size) | (height > 0.15 * size + 2 * beside)
         rises = height - beside > np.sqrt(15 * beside)
         goes_on = rises if _are_heaps(values[index[rises]]) else atom[index]
         spread = np.where(goes_on, (before + after) // 2, height)

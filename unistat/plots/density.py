@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _LEVELS = np.linspace(0.002, 0.998, 499)
 _HEAVY = 20.0  # the ratio of the shown range to the interquartile range that calls for log axes
 _MOST_LABELS = 4
-_LABEL_ROOM = 36.0  # points between the middles of two atoms' labels
+_LABEL_ROOM = (36.0, 14.0)  # points, across and up, between the middles of two atoms' labels
+_TALLEST = 0.88  # of the axes' height: the stem of the heaviest atom
 Limits = tuple[float, float, float, float]
 
 
@@ -121,6 +122,7 @@ def estimate(
     view = _View.of(np.append(quantiles, [value for value, mass in density.atoms if mass > 0.002]))
     nodes = density.curve.nodes * density.unit
     x = view.grid(np.concatenate([nodes, np.nextafter(nodes, -np.inf)]))
+    x = x[~_in_spikes(density, x, atoms)]
     band = None if level is None else density.band(x, level)
     ax = axes(ax, size=(6.5, 5 if check else 4))
     before, heights = _limits(ax), density.pdf(x)
@@ -128,10 +130,10 @@ def estimate(
     if band is not None and level is not None:
         name = f"{100 * level:g}% band"
         ax.fill_between(x, *band, color=color, alpha=0.22, linewidth=0, label=name)
-    rest = ~_in_spikes(density, x, atoms)
-    shown = (heights if band is None else np.minimum(band.upper, 1.6 * heights[rest].max()))[rest]
+    shown = heights if band is None else np.minimum(band.upper, 1.6 * heights.max())
     _frame(ax, view, density.pdf(quantiles), shown, before)
-    _label_atoms(density, ax, view, color)
+    if stems := [atom for atom in density.atoms if len(atoms) and view.low <= atom[0] <= view.high]:
+        _stems(ax, stems, color)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small", frameon=False, handlelength=1.2)
     if check:
@@ -139,27 +141,36 @@ def estimate(
     return ax
 
 
-def _label_atoms(density: AveragedDensity, ax: Any, view: _View, color: Any) -> None:
-    """Write the heaviest atoms' masses above the axes, as far as there is room."""
-    taken: list[float] = []
-    for value, mass in sorted(density.atoms, key=lambda atom: -atom[1])[:_MOST_LABELS]:
-        if not view.low <= value <= view.high:
-            continue
-        at = ax.transData.transform((value, ax.get_ylim()[1]))[0] * 72 / ax.figure.dpi
-        if any(abs(at - other) < _LABEL_ROOM for other in taken):
+def _stems(ax: Any, atoms: list[tuple[float, float]], color: Any) -> None:
+    """Draw atoms as stems in proportion to their masses, and label the heaviest that fit."""
+    values, masses = np.array(sorted(atoms, key=lambda atom: -atom[1])).T
+    heights, place = _TALLEST * masses / max(masses[0], 0.2), ax.get_xaxis_transform()
+    ax.vlines(values, 0, heights, transform=place, color=color, linewidth=1.2)
+    dots = {"linestyle": "none", "marker": "o", "markersize": 4, "color": color}
+    ax.plot(values, heights, transform=place, label="atom, with its mass", **dots)
+    taken: list[FloatArray] = []
+    for value, height, mass in list(zip(values, heights, masses, strict=True))[:_MOST_LABELS]:
+        at = place.transform((value, height)) * 72 / ax.figure.dpi
+        if taken and (mass < 0.01 or (np.abs(at - taken) < _LABEL_ROOM).all(axis=1).any()):
             continue
         taken.append(at)
-        if view.scale is None:  # a common factor above the axis would be in the label's way
-            ax.yaxis.set_major_formatter("{x:.3g}")
-        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-        text = f"{mass:.1%}" if mass >= 0.001 else "<0.1%"
-        ax.annotate(text, (value, 1), (0, 2), ha="center", fontsize="small", color=color, **place)
+        ax.annotate(
+            f"{mass:.1%}" if mass >= 0.001 else "<0.1%",
+            (value, height),
+            (0, 4),
+            xycoords=place,
+            textcoords="offset points",
+            ha="center",
+            fontsize="small",
+            color=color,
+            bbox={"facecolor": ax.get_facecolor(), "alpha": 0.8, "linewidth": 0, "pad": 0.5},
+        )
 
 
 def _bulk(density: AveragedDensity, atoms: FloatArray) -> FloatArray:
-    """Quantiles of what is left besides some atoms, within the sample's reach."""
+    """Quantiles of what is left besides `atoms` (all or none), within the sample's reach."""
     low, high = density.sketch[0, [0, -1]]
-    rest = max(1 - sum(mass for value, mass in density.atoms if value in atoms), 1e-3)
+    rest = max(1 - sum(mass for _, mass in density.atoms), 1e-3) if len(atoms) else 1.0
     quantiles = density.icdf(np.linspace(0.002 * rest, 1 - 0.002 * rest, round(499 / rest)))
     margin = 0.15 * (high - low) + density.step / 2
     return np.clip(quantiles[~_in_spikes(density, quantiles, atoms)], low - margin, high + margin)
@@ -167,7 +178,8 @@ def _bulk(density: AveragedDensity, atoms: FloatArray) -> FloatArray:
 
 def _in_spikes(density: AveragedDensity, x: FloatArray, spikes: FloatArray) -> np.ndarray:
     half = 0.51 * (density.step or 1e-6 * np.ptp(density.sketch[0]))
-    return (np.abs(x[:, None] - spikes) <= half + 2 * np.spacing(np.abs(spikes))).any(axis=1)
+    reach = half + 2 * np.spacing(np.abs(spikes))
+    return (spikes - reach).searchsorted(x, "right") > (spikes + reach).searchsorted(x)
 
 
 def _line(ax: Any, density: Density, x: FloatArray, y: FloatArray, options: dict[str, Any]) -> Any:

@@ -230,3 +230,18 @@ def test_plot_draws_the_density_under_its_label():
 def test_bad_input_is_refused_by_name(x, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         nmem(x, **options)
+
+
+@pytest.mark.parametrize("score", ["S4", "CS"])
+def test_without_the_hybrid_a_score_stops_its_own_search(score):
+    x = np.random.default_rng(0).gamma(3, size=1000)
+    fit = us.density.nmem(x, score, 0, hybrid=False)
+    assert fit.converged
+    assert fit.z == pytest.approx(us.sqr.score(fit.cdf(x), score), abs=1e-6)
+    assert not fit.refit(x, 0).settings["hybrid"]
+
+
+def test_longer_funnels_find_a_normals_three_multipliers():
+    x = np.random.default_rng(0).normal(size=200_000)
+    short, long = (us.density.nmem(x, rng=0, level_trials=trials) for trials in (31, 101))
+    assert long.n_multipliers == 3 < short.n_multipliers

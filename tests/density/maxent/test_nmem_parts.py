@@ -24,7 +24,7 @@ def kernel_scores(multipliers, t, name, size, as_if):
     record = walk.Record(multipliers.copy(), logs, np.full(2, np.inf))
     steps, changes = np.zeros((1, 8), np.float32), np.zeros((len(logs), 1, 256), np.float32)
     stage = stages.lay_out(t, nodes, name, size, as_if)
-    walk.walk(record, steps, changes, tiles.widths(points), stage, True, 0.0, 0.0)
+    walk.walk(record, steps, changes, tiles.widths(points), stage, True, True, 0.0, 0.0)
     return record.scores, naive.trial_cdf(multipliers, nodes, t)
 
 

@@ -206,8 +206,9 @@ def stepwise(
     Returns a row for each model on the way: its codes, padded with −1 as `starts` are; its
     coefficients; and its criterion and cost, both without the frame's.
     """
-    all_codes = np.empty((_MAX_FITS, _MAX_TERMS + 1), np.int64)
-    thetas, scores = np.empty((_MAX_FITS, _MAX_TERMS + 1)), np.empty((_MAX_FITS, 2))
+    most = _MAX_FITS if patience else len(starts)
+    all_codes = np.empty((most, _MAX_TERMS + 1), np.int64)
+    thetas, scores = np.empty((most, _MAX_TERMS + 1)), np.empty((most, 2))
     cell, base = np.empty(len(u), np.int64), 0.0
     for c in range(len(u)):
         cell[c] = c

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SCORES = ("AD", "LL", "VAR", "S4", "CS")
 _THRESHOLDS = {"paper": 0.66, "program": -0.102}  # the latter is S_VAR < 0.9225
-_MOST_MULTIPLIERS = 1000
+_MOST = 1000  # multipliers, and trials in a level
 _FEWEST_KEPT = 4
 
 
@@ -43,7 +43,7 @@ class NMEMDensity(Density):
     converged: bool
     """Whether `z` meets the stopping rule."""
     funnels: int
-    """The work done: a funnel is a run of at most 434 trials."""
+    """The work done: a funnel is a run of at most 14 × `level_trials` trials."""
     settings: dict[str, Any]
     labels: tuple[str, ...]
     sample_digest: int
@@ -106,10 +106,12 @@ def nmem(
     *,
     rule: Literal["paper", "program"] = "paper",
     threshold: float | None = None,
+    hybrid: bool = True,
     support: tuple[float | None, float | None] | None = None,
     outlier_factor: float | None = 7.0,
     max_multipliers: int = 200,
     patience: int = 7,
+    level_trials: int = 31,
     nan_policy: NanPolicy = "raise",
 ) -> NMEMDensity:
     r"""The non-parametric maximum-entropy estimate of Farmer et al. (2019).
@@ -134,6 +136,8 @@ def nmem(
         the signed score, stops at Z < −0.102 and has no CS.
     threshold
         Replaces the rule's 0.66 or −0.102.
+    hybrid
+        False makes S4 and CS stop their own search, as the paper first tried.
     support
         The ends a and b, which must enclose the sample. An end that is None or infinite is set a
         little beyond the data.
@@ -145,6 +149,9 @@ def nmem(
     patience
         A stage is given up once this many funnels in a row have changed the objective by less
         than 10% in all.
+    level_trials
+        The trials at each of a funnel's 14 step sizes; at most 1,000. The authors later raised it
+        to 101, which needs fewer multipliers and is more accurate on very large samples.
 
     Examples
     --------
@@ -152,7 +159,7 @@ def nmem(
     >>> fit.converged, fit.n_outliers, abs(fit.z) < 0.66
     (True, 0, True)
     """
-    goal = _goal(score, rule, threshold, max_multipliers, patience)
+    goal = _goal(score, rule, threshold, hybrid, max_multipliers, patience, level_trials)
     if outlier_factor is not None and not _number(outlier_factor, "outlier_factor") > 0:
         raise ValueError(f"outlier_factor must be positive or None, not {outlier_factor}")
     ordered = np.sort(as_sample(x, "x", nan_policy=nan_policy, min_size=grid.END_POINTS))
@@ -187,6 +194,8 @@ def nmem(
             "outlier_factor": None if outlier_factor is None else float(outlier_factor),
             "max_multipliers": goal.max_multipliers,
             "patience": goal.patience,
+            "level_trials": goal.level_trials,
+            "hybrid": goal.hybrid,
         },
         labels=(label(x, "x"),),
         sample_digest=digest(ordered),
@@ -194,7 +203,13 @@ def nmem(
 
 
 def _goal(
-    score: str, rule: str, threshold: float | None, max_multipliers: int, patience: int
+    score: str,
+    rule: str,
+    threshold: float | None,
+    hybrid: bool,
+    max_multipliers: int,
+    patience: int,
+    level_trials: int,
 ) -> Goal:
     as_choice(score, "score", SCORES)
     two_sided = as_choice(rule, "rule", _THRESHOLDS) == "paper"
@@ -203,10 +218,23 @@ def _goal(
     threshold = _THRESHOLDS[rule] if threshold is None else _number(threshold, "threshold")
     if two_sided and threshold <= 0:
         raise ValueError(f"threshold bounds |Z|, so it must be positive, not {threshold}")
-    most = as_count(max_multipliers, "max_multipliers", minimum=2)
-    if most > _MOST_MULTIPLIERS:
-        raise ValueError(f"max_multipliers must be at most {_MOST_MULTIPLIERS}, not {most}")
-    return Goal(score, threshold, two_sided, most, as_count(patience, "patience"))
+    if not isinstance(hybrid, bool | np.bool_):
+        raise TypeError(f"hybrid must be True or False, not {hybrid!r:.60}")
+    return Goal(
+        score,
+        threshold,
+        two_sided,
+        _bounded(max_multipliers, "max_multipliers", minimum=2),
+        as_count(patience, "patience"),
+        _bounded(level_trials, "level_trials", minimum=1),
+        bool(hybrid),
+    )
+
+
+def _bounded(value: Any, name: str, minimum: int) -> int:
+    if (count := as_count(value, name, minimum=minimum)) > _MOST:
+        raise ValueError(f"{name} must be at most {_MOST}, not {count}")
+    return count
 
 
 def _number(value: Any, name: str) -> float:

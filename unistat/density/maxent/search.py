@@ -14,7 +14,6 @@ MINIMUM = 1.96
 """The Z that 5% of uniform samples exceed. An estimate that scores worse is a failure."""
 
 _LEVELS = 14
-_TRIALS = 31
 _FIRST_SIGMA = 0.1
 _STALL = 0.1
 
@@ -28,11 +27,13 @@ class Goal:
     two_sided: bool
     max_multipliers: int
     patience: int
+    level_trials: int
+    hybrid: bool
 
     @property
     def stop_score(self) -> str:
         """The score that ends the search: the hybrid lowers S4 or CS, but stops by VAR."""
-        return self.score if self.score in ("AD", "LL") else "VAR"
+        return "VAR" if self.hybrid and self.score in ("S4", "CS") else self.score
 
     def level(self, z: float) -> float:
         """What is compared with the threshold."""
@@ -121,32 +122,32 @@ class Search:
         self, stage: stages.Stage, scale: float, *, last: bool
     ) -> tuple[float, float] | None:
         """Walk with ever smaller steps. None once the stage is passed, or else the two scores."""
-        count = len(self.multipliers)
+        goal, count = self._goal, len(self.multipliers)
         logs = series.chebyshev(self.multipliers, self._grid.ravel()).reshape(self._grid.shape)
         record = walk.Record(
             self.multipliers, (logs - logs.max()).astype(np.float32), np.full(2, np.inf)
         )
-        steps = np.zeros((tiles.padded(_TRIALS), tiles.padded(count)), np.float32)
+        steps = np.zeros((tiles.padded(goal.level_trials), tiles.padded(count)), np.float32)
         changes = np.empty((len(logs), len(steps), logs.shape[1]), np.float32)
         changes[:, 0] = 0
 
         def passes(trials: int) -> bool:
             low = -self._threshold if self._goal.two_sided else -math.inf
             window = low - self._grid_error, self._threshold - self._grid_error
-            arguments = steps[:trials], changes, self._widths, stage, self._goal.two_sided
+            arguments = steps[:trials], changes, self._widths, stage, goal.two_sided, goal.hybrid
             return walk.walk(record, *arguments, *window) and (not last or self._confirm(record))
 
         if passes(1):  # a step of zero scores the multipliers that were carried over
             return None
         self.funnels += 1
         basis = tiles.basis(self._grid, count)
-        normals = np.empty((_LEVELS, _TRIALS, count - 1), np.float32)
+        normals = np.empty((_LEVELS, goal.level_trials, count - 1), np.float32)
         walk.draw_normals(self._rng, normals.ravel())
         for level in range(_LEVELS):
             sigma = _FIRST_SIGMA * scale / 2 ** (level / 2)
             walk.propose(normals[level], self.multipliers, sigma, steps)
             tiles.evaluate(steps, *basis, changes)
-            if passes(_TRIALS):
+            if passes(goal.level_trials):
                 return None
         return float(record.scores[0]), float(record.scores[1])
 

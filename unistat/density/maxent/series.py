@@ -6,7 +6,8 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from unistat.core.compiling import njit
-from unistat.core.types import FloatArray
+from unistat.core.types import FloatArray, IntArray
+from unistat.density.lookup import locate
 
 _ORDER = 8
 _TOLERANCE = 1e-11
@@ -30,16 +31,15 @@ class Integral(NamedTuple):
     """The log of the integral of exp g."""
 
     def cdf(self, t: FloatArray) -> FloatArray:
-        """The cdf at t, fastest when t is sorted."""
-        return _cdf(self.edges, self.below, self.rises, np.clip(t, -1.0, 1.0))
+        """The cdf at t."""
+        return _cdf(self.below, self.rises, *locate(self.edges, t))
 
     def icdf(self, p: FloatArray) -> FloatArray:
         """The quantiles at the levels p."""
-        panels = np.clip(np.searchsorted(self.below, p) - 1, 0, len(self.rises) - 1)
-        rises, wanted = self.rises[panels].T, p - self.below[panels]
-        fractions = _invert(np.ascontiguousarray(rises), wanted)
-        found = self.edges[panels] + fractions * np.diff(self.edges)[panels]
-        return np.where(p == 0, -1.0, np.where(p == 1, 1.0, found))
+        panels, found = locate(self.below, p, from_left=True)
+        _invert(self.edges, self.below, self.rises, panels, found)
+        found[p == 0], found[p == 1] = -1.0, 1.0
+        return found
 
 
 def integrate(multipliers: FloatArray) -> Integral:
@@ -76,34 +76,49 @@ def chebyshev(multipliers: FloatArray, t: FloatArray) -> FloatArray:
 
 
 @njit(cache=True, nogil=True)
-def _cdf(edges: FloatArray, below: FloatArray, rises: FloatArray, t: FloatArray) -> FloatArray:
-    out = np.empty(len(t))
-    panel = 0
-    for k in range(len(t)):
-        if not edges[panel] <= t[k] < edges[panel + 1]:
-            panel, end = 0, len(rises)
-            while end - panel > 1:
-                middle = (panel + end) // 2
-                panel, end = (middle, end) if edges[middle] <= t[k] else (panel, middle)
-        u = (t[k] - edges[panel]) / (edges[panel + 1] - edges[panel])
-        rise = 0.0
+def _cdf(below: FloatArray, rises: FloatArray, panels: IntArray, parts: FloatArray) -> FloatArray:
+    """The cdf at these parts of these panels, written over `parts`."""
+    for k in range(len(parts)):
+        panel, u, rise = panels[k], parts[k], 0.0
         for i in range(_ORDER - 1, -1, -1):
             rise = (rise + rises[panel, i]) * u
-        out[k] = min(below[panel] + max(rise, 0.0), below[panel + 1]) if t[k] < 1 else 1.0
-    return out
+        top = below[panel + 1]
+        parts[k] = min(below[panel] + max(rise, 0.0), top) if u < 1 else top
+    return parts
 
 
-@njit(cache=True, nogil=True)
-def _invert(rises: FloatArray, wanted: FloatArray) -> FloatArray:
-    """The fraction of its panel at which each column of `rises` reaches `wanted`, by bisection."""
-    out = np.zeros(len(wanted))
-    for start in range(0, len(wanted), _BLOCK):
-        found, step = out[start : start + _BLOCK], 1.0
-        for _ in range(48):
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _invert(
+    edges: FloatArray, below: FloatArray, rises: FloatArray, panels: IntArray, parts: FloatArray
+) -> None:
+    """Overwrite parts of the panels' masses with the points at which they are reached.
+
+    Bisection finds a short bracket, and Newton's method finishes within it.
+    """
+    terms = np.empty((_ORDER, _BLOCK))
+    low, found = np.empty(_BLOCK), np.empty(_BLOCK)
+    for start in range(0, len(parts), _BLOCK):
+        wanted, at = parts[start : start + _BLOCK], panels[start : start + _BLOCK]
+        for k in range(len(at)):
+            wanted[k] *= below[at[k] + 1] - below[at[k]]
+            low[k] = 0.0
+            for i in range(_ORDER):
+                terms[i, k] = rises[at[k], i]
+        step = 1.0
+        for _ in range(8):
             step /= 2
-            for k in range(len(found)):
-                u, rise, column = found[k] + step, 0.0, np.uint64(start + k)
+            for k in range(len(at)):
+                u, rise = low[k] + step, 0.0
                 for i in range(_ORDER - 1, -1, -1):
-                    rise = (rise + rises[i, column]) * u
-                found[k] = u if rise <= wanted[column] else found[k]
-    return out
+                    rise = (rise + terms[i, k]) * u
+                low[k] = found[k] = u if rise <= wanted[k] else low[k]
+        for _ in range(4):
+            for k in range(len(at)):
+                u, rise, slope = found[k], 0.0, 0.0
+                for i in range(_ORDER - 1, -1, -1):
+                    slope = slope * u + (rise + terms[i, k])
+                    rise = (rise + terms[i, k]) * u
+                u += (wanted[k] - rise) / slope
+                found[k] = low[k] + step if u > low[k] + step else u if u > low[k] else low[k]
+        for k in range(len(at)):
+            wanted[k] = edges[at[k]] + found[k] * (edges[at[k] + 1] - edges[at[k]])

@@ -56,6 +56,7 @@ def walk(
     widths: Singles,
     stage: Stage,
     two_sided: bool,
+    hybrid: bool,
     low: float,
     high: float,
 ) -> bool:
@@ -71,6 +72,7 @@ def walk(
         _integrate(record.log_density, changes, row, widths, values, masses)
         total = _accumulate(masses, below)
         objective, stop = _score(stage, masses, below, total, r, record.scores[0])
+        stop = stop if hybrid else objective
         objective = abs(objective) if two_sided else objective
         if objective < record.scores[0]:
             record.scores[0], record.scores[1] = objective, stop
