@@ -193,6 +193,23 @@ for point in ten:
 print("The stream ends in the batch's tree:", stream.paving == final.paving)
 
 # %% [markdown]
+# A tree adapts in both directions. It **grows** by bisecting leaves, and is **pruned** by merging
+# sibling leaves, whose parent already holds their count.
+
+# %%
+us.lab.figure(
+    storyboard(
+        [final.prune(5), final, final.grow(2)],
+        ["pruned to $k_n$ = 5", "$k_n$ = 3", "grown to $k_n$ = 2"],
+        ten,
+    ),
+    "grow-and-prune",
+    "The final state, pruned and grown.",
+    paper="Concluding slide",
+    ours="the whole figure, since the slide has only words",
+)
+
+# %% [markdown]
 # ## The Levy density and its modes
 #
 # The slides open with a Levy density "with 700 modes". The authors' later work defines it on
@@ -307,6 +324,7 @@ path = {
 errors = pd.Series({k: l1_error(h.logpdf, gaussian, checks["Gaussian"]) for k, h in path.items()})
 
 fig = plt.figure(figsize=(12, 4))
+fig.get_layout_engine().set(wspace=0.1)
 for column, (k, word) in enumerate([(small, "under"), (large, "over")], start=1):
     ax = draw.surface(path[k], fig.add_subplot(1, 3, column, projection="3d"), floor=False)
     ax.set_title(f"$k_n$ = {k:,}: {word}-smoothed")
@@ -398,6 +416,15 @@ us.lab.figure(
 )
 
 # %%
+summed = sum(estimate.pdf(checks["Levy"]) for estimate in estimates.values())
+us.lab.claim(
+    "Share of test points at which the averaged histogram is the sum of the m estimates over m",
+    source="Slide on adding and averaging m estimates",
+    published=1,
+    reproduced=np.isclose(mean.pdf(checks["Levy"]), summed / len(estimates), 1e-12, 0).mean(),
+)
+
+# %%
 us.lab.table(
     pd.DataFrame(
         {
@@ -476,6 +503,7 @@ for column, (name, (target, box)) in zip(axes.T, examples.items(), strict=True):
     for ax, estimate, kind in zip(column, (blocky, smooth), ("histogram", "fit"), strict=True):
         error = l1_error(estimate.logpdf, target, checks[name])
         ax.set_title(f"{name}, {kind}: $L_1$ error {error:.2f}")
+    column[0].set_xlabel("")
 us.lab.figure(
     fig,
     "smooth",

@@ -197,7 +197,13 @@ for row, (name, model) in zip(axes, models.items(), strict=True):
     uniforms = model.rosenblatt(unseen).T
     for ax, r, axis in zip(row, uniforms, ["longitude", "latitude given longitude"], strict=True):
         us.sqr.residuals(r).plot(ax, legend=False).set_title(f"{name}: {axis}")
-us.lab.figure(fig, "residuals", "Scaled quantile residuals of the held-out epicentres.")
+        ax.label_outer()
+us.lab.figure(
+    fig,
+    "residuals",
+    "Scaled quantile residuals of the held-out epicentres. The ovals hold for one point at a "
+    "time; under the true density, 95% of whole curves stay inside the dashed band.",
+)
 
 # %% [markdown]
 # ## Before and after Kaikōura

@@ -90,10 +90,15 @@ fig, axes = plt.subplots(1, 3, figsize=(11, 4), sharey=True)
 panels = {"one flight": one, "another": other, "their sum": one + other}
 for ax, (title, paving) in zip(axes, panels.items(), strict=True):
     draw.boxes(paving, ax, names=False)
-    paving.region(1).plot(ax, facecolors=us.plots.COLORS[1])
+    paving.region(1).plot(ax, facecolors=us.plots.COLORS[1], zorder=3)
     ax.set(title=f"{title}: {paving.n_leaves} leaves", aspect="equal")
     ax.label_outer()
-us.lab.figure(fig, "two-flights", "Two flights' pavings and their sum. The airport is at (0, 0).")
+us.lab.figure(
+    fig,
+    "two-flights",
+    "Two flights' pavings and their sum, with the occupied leaves filled. "
+    "The airport is at (0, 0).",
+)
 
 # %% [markdown]
 # ## Traffic through the day
@@ -182,7 +187,7 @@ fig, axes = plt.subplots(1, 3, figsize=(12.5, 4), sharex=True, sharey=True)
 for ax, paving in zip(axes, (calm, storm), strict=False):
     paving.plot(ax, counts=True, norm=norm, colorbar=False, edgecolors="face")
 fig.colorbar(key, ax=axes[1], label="aircraft-seconds per km²")
-draw.difference(calm, storm, axes[2], label="change in positions per km²")
+draw.difference(calm, storm, axes[2], label=f"change in {STEP}-second positions per km²")
 for ax, title in zip(axes, ("as flown", "simulated storm", "the difference"), strict=True):
     ax.add_patch(Circle(storm_centre, storm_radius, fill=False, color="black", ls="--"))
     ax.set(title=title, xlim=(-50, 450), ylim=(-120, 380), aspect="equal")

@@ -15,6 +15,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.cluster import hierarchy
+from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr
 from sklearn.mixture import GaussianMixture
 
@@ -35,6 +37,7 @@ ENSEMBLE = (
     "The fit tries 50 or more mixtures of up to 1,024 components and averages the best; the search "
     "by BIC that scikit-learn needs to come near its accuracy is slower than it."
 )
+WAVES = "The Levy density sums ten cosines at each point, and is sampled exactly by rejection."
 
 
 def paved(data: Data, max_count: int = MAX_COUNT) -> AdaptiveHistogram:
@@ -214,9 +217,26 @@ def mixture_rosenblatt(mixture: GaussianMixture, x: np.ndarray) -> np.ndarray:
     return np.column_stack([ndtr(first) @ mixture.weights_, given])
 
 
-def quantiles(data: Data) -> Jobs:
-    from scipy.optimize.elementwise import find_root
+def marginal(data: Data) -> Jobs:
+    model, mixture = fitted(data.kind)
 
+    def peer() -> object:
+        line = GaussianMixture(mixture.n_components)
+        line.weights_, line.means_ = mixture.weights_, mixture.means_[:, [0]]
+        line.covariances_ = mixture.covariances_[:, [0]][:, :, [0]]
+        line.precisions_cholesky_ = line.covariances_**-0.5
+        return line
+
+    return lambda: model.marginal(0), peer
+
+
+def levels(data: Data) -> Jobs:
+    (model, mixture), x = fitted(data.kind), data.xy[:, 0]
+    line = model.marginal(0)
+    return lambda: line.cdf(x), lambda: mixture_cdf(mixture, x)
+
+
+def quantiles(data: Data) -> Jobs:
     (model, mixture), p = fitted(data.kind), np.random.default_rng(0).random(data.n)
     line, ends = model.marginal(0), tuple(model.marginal(0).icdf([1e-6, 1 - 1e-6]))
     return (
@@ -236,7 +256,14 @@ def target_row(target: Any, method: str) -> Row:
 
     name = f"datasets.targets.{type(target).__name__}.{method}"
     covers = ("datasets.targets.Levy.energy",) if name.endswith("Levy.logpdf") else ()
-    return Row(name, "SciPy's normal", prepare, kinds=PLAIN, covers=covers)
+    return Row(
+        name,
+        "SciPy's normal",
+        prepare,
+        kinds=PLAIN,
+        covers=covers,
+        reason=WAVES if isinstance(target, Levy) else "",
+    )
 
 
 def error(data: Data) -> Jobs:
@@ -268,15 +295,13 @@ def bars(data: Data) -> Job:
     x, y = (side.ravel() for side in np.meshgrid(edges[0][:-1], edges[1][:-1]))
 
     def plot() -> Any:
-        ax = plt.subplots(layout="constrained", subplot_kw={"projection": "3d"})[1]
+        ax: Any = plt.subplots(layout="constrained", subplot_kw={"projection": "3d"})[1]
         return ax.bar3d(x, y, 0, np.diff(edges[0])[0], np.diff(edges[1])[0], counts.ravel())
 
     return drawn(plot)
 
 
 def dendrogram(data: Data) -> Job:
-    from scipy.cluster import hierarchy
-
     links = hierarchy.linkage(data.xy[: paved(data).n_leaves], "ward")
 
     def plot() -> Any:
@@ -286,9 +311,13 @@ def dendrogram(data: Data) -> Job:
     return drawn(plot)
 
 
+@cache
+def fitted_to_all(n: int, kind: str) -> AveragedPavings:
+    return us.paving.fit(Data.draw(n, kind).xy, 0)
+
+
 def smooth_plot(data: Data) -> Jobs:
-    model = us.paving.fit(data.xy, 0)
-    return drawn(model.plot), coloured(data)
+    return drawn(fitted_to_all(data.n, data.kind).plot), coloured(data)
 
 
 def reshaping(data: Data) -> Jobs:
@@ -434,13 +463,8 @@ ROWS = [
         FEW,
         SHAPES,
     ),
-    Row(
-        S + "marginal, and its cdf",
-        "the mixture's cdf by `ndtr`",
-        smooth(lambda m, x: m.marginal(0).cdf(x[:, 0]), lambda m, x: mixture_cdf(m, x[:, 0])),
-        FEW,
-        SHAPES,
-    ),
+    Row(S + "marginal", "a mixture's arrays cut down", marginal, (3000,), SHAPES),
+    Row(S + "cdf", "the mixture's, by `ndtr`", levels, FEW, SHAPES),
     Row(S + "icdf", "`find_root` on that cdf", quantiles, FEW[:2], SHAPES),
     *(
         target_row(target, method)

@@ -72,6 +72,13 @@ def test_logpdf_is_finite_everywhere_and_the_same_in_any_batch(model):
     assert model.logpdf([np.inf, 0]) == -np.inf
 
 
+def test_threads_change_nothing(model, monkeypatch):
+    monkeypatch.setenv("UNISTAT_WORKERS", "3")
+    monkeypatch.setattr(search, "_WORTH_THREADS", 0)
+    points = skewed(1500, 0)
+    np.testing.assert_array_equal(fit(points, 0).logpdf(points), model.logpdf(points))
+
+
 def test_units_change_nothing(model):
     scale, shift = np.array([1e-9, 3e7]), np.array([5e-8, -1e9])
     other, points = fit(skewed(1500, 0) * scale + shift, 0), skewed(200, 2)

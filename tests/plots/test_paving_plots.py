@@ -59,3 +59,18 @@ def test_a_pair_is_paved_on_both_axes_whatever_its_units_and_tails():
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b (by rank)")
     np.testing.assert_allclose(ax.get_xlim(), [-0.5e6, 4.5e6], rtol=0.01)
     np.testing.assert_allclose(ax.collections[0].get_array(), np.ones(64), atol=0.5)
+
+
+@pytest.mark.parametrize("estimator", [us.paving.histogram, us.paving.fit])
+def test_outliers_do_not_shrink_the_rest_to_a_dot(estimator):
+    points = np.random.default_rng(0).normal(size=(1000, 2))
+    points[:40, 0] *= 1e4
+    ax = estimator(points, rng=0).plot()
+    assert 4 < np.ptp(ax.get_xlim()) < 15
+    assert ax.get_xlabel() in [f"x1 ({share}% shown)" for share in (95, 96)]
+    assert ax.get_ylabel() == "x2"
+
+
+def test_a_pair_may_have_a_constant_column():
+    ax = draw.pair(np.column_stack([np.arange(99), np.full(99, 7)]))
+    np.testing.assert_allclose(ax.get_ylim(), 7, rtol=1e-5)

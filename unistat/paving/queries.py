@@ -167,7 +167,8 @@ def _along_last_axis(
     nodes, states = np.empty(len(count), np.int64), np.empty((len(count), 2))
     edges, below = np.empty(len(count) + 1), np.empty(len(count) + 1)
     edges[0], below[0] = box[last, 0], 0.0
-    for row in latest:
+    for cell in range(n_cells):
+        row = int(latest[cell])
         if row < 0:
             continue
         # The weight starts tiny, since it doubles with each bisection of a given axis.

@@ -165,7 +165,9 @@ class AveragedPavings(Density):
         standard = standardise(x, self.centre, self.scale)
         below = self.background * _background_cdf(standard)
         for (warp,), mixture in self.parts:
-            levels.add_cdf(warp.forward(standard)[0], *mixture, below)
+            levels.add_cdf(
+                standard if warp.is_identity else warp.forward(standard)[0], *mixture, below
+            )
         return np.where(np.isinf(x), x > 0, np.minimum(below, 1))
 
     def _icdf(self, p: FloatArray) -> FloatArray:

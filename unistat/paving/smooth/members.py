@@ -1,5 +1,7 @@
 """The members of the average: random pavings of part of the sample, with normal leaves."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,8 +58,8 @@ def shrunk_covariance(columns: FloatArray, shrinkage: float) -> FloatArray:
 
 def member(
     frame: Frame, rows: IntArray, size: int, shrinkage: float, rng: np.random.Generator
-) -> Normals:
-    """A mixture of about `size` normals for these rows.
+) -> Callable[[], Normals]:
+    """A job that fits about `size` normals to these rows. It draws no more random numbers.
 
     It starts as the leaves of a paving, each with its cached count, mean and covariance. Steps of
     EM then soften the leaves' walls: many on a thinned sample, and a few on all of it.
@@ -66,7 +68,7 @@ def member(
     dim, n = columns.shape
     root = shrunk_covariance(columns, shrinkage)
     if size == 1:
-        return Normals(np.ones(1), columns.mean(axis=1)[None], root[None])
+        return partial(Normals, np.ones(1), columns.mean(axis=1)[None], root[None])
     stride = max(1, n // max(int(_POINTS_A_LEAF * size * dim**0.5), 500))
     thinned = slice(rng.integers(stride), None, stride)
     mixture = _leaves(columns.T[thinned].copy(), size, root, rng)
@@ -75,10 +77,16 @@ def member(
         stride = max(1, stride // 4)
         steps = 5 if stride > 1 or len(stages) == 2 else 3
         stages.append((slice(rng.integers(stride), None, stride), steps))
+    return partial(_softened, mixture, columns, floor, stages)
+
+
+def _softened(
+    mixture: Normals, columns: FloatArray, floor: FloatArray, stages: list[tuple[slice, int]]
+) -> Normals:
     for thinned, steps in stages:
         part, prior = np.ascontiguousarray(columns[:, thinned]), mixture.covariance.copy()
         em.soften(part, floor[thinned].copy(), *mixture, prior, steps)
-    return alive(mixture, n)
+    return alive(mixture, len(floor))
 
 
 def alive(mixture: Normals, n: int) -> Normals:

@@ -25,7 +25,7 @@ def pruned(frame: Frame, size: int, shrinkage: float, rng: np.random.Generator) 
     columns, floor = frame.columns.take(rows, 1), frame.floor[rows]
     found = []
     for _ in range(_STARTS):
-        mixture = member(frame, rows, size, shrinkage, rng)
+        mixture = member(frame, rows, size, shrinkage, rng)()
         while True:
             em.soften(columns, floor, *mixture, mixture.covariance.copy(), 8)
             fit = normals.log_density(mixture, columns, floor, normals.ROUGH).sum()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unistat.core.workers import thread_map
 from unistat.paving.smooth import em, merging, warps
 from unistat.paving.smooth.averaged import Part, log_background
 from unistat.paving.smooth.members import Frame, alive, member
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _SMALL, _LARGE = 4000, 50_000
 _FINISHED = 1000
+_WORTH_THREADS = 200_000  # points times leaves
 
 
 @dataclass
@@ -39,14 +42,21 @@ class _Candidate:
     def score(self) -> float:
         return float(self.held_out.sum())
 
+    @property
+    def workers(self) -> int | None:
+        return None if self.size * len(self.frame.floor) >= _WORTH_THREADS else 1
+
     def finished(self, rng: np.random.Generator) -> list[Normals]:
         """The members, once they have also seen the points that were held out."""
         columns, floor = self.frame.columns, self.frame.floor
         if self.size == 1:
-            return [member(self.frame, np.arange(len(floor)), 1, self.shrinkage, rng)]
-        for mixture in self.members:
+            return [member(self.frame, np.arange(len(floor)), 1, self.shrinkage, rng)()]
+
+        def finish(mixture: Normals) -> Normals:
             em.soften(columns, floor, *mixture, mixture.covariance.copy(), 2)
-        return [alive(mixture, len(floor)) for mixture in self.members]
+            return alive(mixture, len(floor))
+
+        return list(thread_map(finish, self.members, self.workers))
 
 
 class Search:
@@ -129,13 +139,19 @@ class Search:
 
     def _train(self, candidate: _Candidate, rounds: int) -> _Candidate:
         """In each round, the points are halved at random, and each half trains a new member."""
-        frame = candidate.frame
+        frame, settings = candidate.frame, (candidate.size, candidate.shrinkage, self.rng)
+
+        def run(job: tuple[Callable[[], Normals], IntArray]) -> tuple[Normals, FloatArray]:
+            fitted, test = job
+            return (mixture := fitted()), frame.log_density(mixture, test)
+
         for done in range(candidate.rounds, rounds):
-            halves, found = self._split(done), np.empty(len(self.points))
-            for test, train in (halves, halves[::-1]):
-                mixture = member(frame, train, candidate.size, candidate.shrinkage, self.rng)
+            tests, found = self._split(done), np.empty(len(self.points))
+            jobs = [(member(frame, train, *settings), test) for test, train in (tests, tests[::-1])]
+            results = thread_map(run, jobs, candidate.workers)
+            for test, (mixture, logs) in zip(tests, results, strict=True):
                 candidate.members.append(mixture)
-                found[test] = frame.log_density(mixture, test) - candidate.optimism
+                found[test] = logs - candidate.optimism
             if done:
                 found = np.logaddexp(found, candidate.held_out + np.log(done)) - np.log(done + 1)
             candidate.held_out, candidate.rounds = found, done + 1

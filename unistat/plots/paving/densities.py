@@ -11,7 +11,8 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-u
 
 from unistat.paving.boxes import as_box
 from unistat.paving.overlays import overlay
-from unistat.plots.paving.geometry import add_boxes, cuboid_faces, framed
+from unistat.plots.paving import windows
+from unistat.plots.paving.geometry import add_boxes, cuboid_faces, framed, within
 from unistat.plots.style import COLORS, DIVERGING, SEQUENTIAL, plain
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from unistat.paving import AveragedPavings, Histogram, Region
 
 _OUTLINED = 1500
+_CELLS = 240
 _SHADES = np.array([0.65, 0.65, 0.8, 0.8, 1, 1])
 
 
@@ -36,28 +38,37 @@ def histogram(
     """Steps in one dimension and coloured leaves in two; beyond, the first two axes' marginal.
 
     The colours are logarithmic if `log`, which by default they are where the density spans more
-    than two decades. `counts` shows the count per unit of volume. Empty leaves stay blank. `style`
-    goes to matplotlib.
+    than two decades. `counts` shows the count per unit of volume. Empty leaves stay blank. An
+    axis that far tails stretch shows only the bulk. `style` goes to matplotlib.
     """
     model = model.marginal([0, 1]) if model.dim > 2 else model
     tree = model.tree
     leaves = tree.boxes(tree.leaves)
     height = np.exp(tree.log_density[tree.leaves]) * (tree.count[0] if counts else 1)
-    ax, title = framed(ax, tree.box, model.labels), "count per unit volume" if counts else "density"
+    window, labels = windows.of_histogram(model)
+    ax, title = framed(ax, window, labels), "count per unit volume" if counts else "density"
     if model.dim == 1:
         ax.stairs(height, np.append(leaves[:, 0, 0], tree.box[0, 1]), **{"lw": 1.2} | style)
         ax.set(ylabel=title, yscale="log" if log else "linear")
         return ax
-    full = height > 0
+    full = (height > 0) & within(leaves, window)[1]
     style.setdefault("norm", _scale(height[full], tree.count[tree.leaves][full], log))
     # Without outlines, an edge of the leaf's own colour keeps the thinnest leaves in sight.
     edge = (1, 1, 1, 0.35) if len(leaves) <= _OUTLINED else "face"
     style = {"cmap": SEQUENTIAL, "edgecolors": edge, "linewidths": 0.2} | style
-    order = np.argsort(height)[np.count_nonzero(~full) :]
+    order = np.flatnonzero(full)[np.argsort(height[full])]
     patches = add_boxes(ax, leaves[order], array=height[order], **style)
     if colorbar:
-        ax.figure.colorbar(patches, ax=ax, label=title)
+        _colorbar(patches, title)
     return ax
+
+
+def _colorbar(colors: Any, label: str) -> None:
+    bar = colors.figure.colorbar(colors, ax=colors.axes, label=label)
+    if isinstance(colors.norm, LogNorm) and colors.norm.vmax > 30 * colors.norm.vmin:  # type: ignore[operator]
+        # Minor ticks and typeset powers take longer to draw than all the rest.
+        bar.minorticks_off()
+        bar.formatter = mpl.ticker.StrMethodFormatter("{x:g}")
 
 
 def _scale(height: FloatArray, weight: FloatArray, log: bool | None) -> Normalize:
@@ -89,7 +100,10 @@ def surface(model: Histogram, ax: Any = None, *, floor: bool = True) -> Any:
         raise ValueError(f"a surface needs a histogram in two dimensions, not {model.dim}")
     tree = model.tree
     leaves, height = tree.boxes(tree.leaves), np.exp(tree.log_density[tree.leaves])
-    ax, top = framed(ax, tree.box, model.labels, solid=True), height.max() or 1.0
+    window, labels = windows.of_histogram(model)
+    leaves, shown = within(leaves, window)
+    height = height[shown]
+    ax, top = framed(ax, window, labels, solid=True), height.max() or 1.0
     ax.computed_zorder = False
     columns = np.concatenate([leaves, (height[:, None] * [0, 1])[:, None]], axis=1)
     faces = cuboid_faces(columns)
@@ -116,9 +130,10 @@ def surface(model: Histogram, ax: Any = None, *, floor: bool = True) -> Any:
 def region(shown: Region, ax: Any = None, **style: Any) -> Any:
     """The boxes of a highest-density region, filled, in up to three dimensions."""
     model = shown.histogram
-    ax = framed(ax, model.box, model.labels)
+    window, labels = windows.of_histogram(model)
+    ax = framed(ax, window, labels)
     defaults = {"facecolors": COLORS[0], "linewidths": 0, "alpha": 1 if model.dim == 2 else 0.3}
-    add_boxes(ax, shown.boxes, **defaults | style)
+    add_boxes(ax, within(shown.boxes, window)[0], **defaults | style)
     return ax
 
 
@@ -136,21 +151,20 @@ def smooth(
     `box` is the window, by default the bulk of the mass. The rest is as for `histogram`.
     """
     model = model.marginal([0, 1]) if model.dim > 2 else model
-    if box is None:
-        low, high = np.quantile(model.sample(20_000, 0).reshape(-1, model.dim), [0.004, 0.996], 0)
-        box = np.column_stack([low - 0.08 * (high - low), high + 0.08 * (high - low)])
-    box = as_box(box, model.dim)
-    ax = framed(ax, box, model.labels)
+    box, labels = (
+        windows.of_smooth(model) if box is None else (as_box(box, model.dim), list(model.labels))
+    )
+    ax = framed(ax, box, labels)
     if model.dim == 1:
         x = np.linspace(box[0, 0], box[0, 1], 1000)
         ax.plot(x, model.pdf(x), **style)
         ax.set(ylabel="density", yscale="log" if log else "linear")
         return ax
-    x, y = box[:, :1] + np.diff(box) * (np.arange(300) + 0.5) / 300
+    x, y = box[:, :1] + np.diff(box) * (np.arange(_CELLS) + 0.5) / _CELLS
     height = model.pdf(np.stack(np.meshgrid(x, y), axis=-1))
     style.setdefault("norm", _scale(height[height > 0], height[height > 0], log))
     style = {"origin": "lower", "aspect": "auto", "cmap": SEQUENTIAL} | style
     image = ax.imshow(np.maximum(height, np.finfo(float).tiny), extent=box.ravel(), **style)
     if colorbar:
-        ax.figure.colorbar(image, ax=ax, label="density")
+        _colorbar(image, "density")
     return ax

@@ -1,5 +1,6 @@
 """Boxes as matplotlib's polygons."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
-from unistat.core.types import FloatArray
+from unistat.core.types import BoolArray, FloatArray
 from unistat.plots.style import axes, plain
 
 _AROUND = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -19,6 +20,13 @@ _AS_IMAGE = 5000
 def cuboid_faces(boxes: FloatArray) -> FloatArray:
     """The corners of boxes in three dimensions, with shape (boxes, 6, 4, 3)."""
     return boxes[:, np.arange(3), _FACES]
+
+
+def within(boxes: FloatArray, window: FloatArray) -> tuple[FloatArray, BoolArray]:
+    """The parts of boxes that lie in a window, and which boxes have one."""
+    parts = np.clip(boxes, window[:, :1], window[:, 1:])
+    shown = np.logical_and.reduce(parts[..., 0] < parts[..., 1], axis=1)
+    return parts[shown], shown
 
 
 def add_boxes(ax: Any, boxes: FloatArray, **style: Any) -> Any:
@@ -44,5 +52,8 @@ def framed(ax: Any, box: FloatArray, labels: Sequence[str] = (), *, solid: bool 
     if solid != (ax.name == "3d"):
         raise ValueError(f'ax must {"" if solid else "not "}be made with projection="3d"')
     ax.set(**{f"{name}lim": tuple(side) for name, side in zip("xyz", box, strict=False)})
-    ax.set(**{f"{name}label": plain(text) for name, text in zip("xyz", labels, strict=False)})
+    # A slanted label has no room for a second line.
+    room = textwrap.TextWrapper(28 if solid else 45, max_lines=1 if solid else 3, placeholder="…")
+    for name, text in zip("xyz", labels, strict=False):
+        ax.set(**{f"{name}label": plain(room.fill(text))})
     return ax
