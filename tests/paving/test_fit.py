@@ -163,6 +163,10 @@ AWKWARD = {
     "mostly zero": lambda rng: rng.exponential(size=(600, 2)) * (rng.random((600, 2)) < 0.2),
     "one differs": lambda rng: np.r_[np.zeros((99, 2)), [[1, 1]]],
     "sentinel": lambda rng: np.where(rng.random((600, 2)) < 0.05, -1e12, rng.normal(size=(600, 2))),
+    "one stray, repeated": lambda rng: np.repeat(
+        np.r_[rng.normal(size=(300, 2)), [[999, 999]] * 5], 5, 0
+    ),
+    "tight strays": lambda rng: np.r_[rng.normal(size=1500), 1e9 + 1e-6 * rng.normal(size=150)],
     "heavy": lambda rng: rng.standard_cauchy((600, 2)) ** 5,
     "decades": lambda rng: 10 ** rng.uniform(-20, 20, (300, 2)),
     "huge": lambda rng: rng.uniform(-1, 1, (100, 2)) * 1.7e308,

@@ -65,6 +65,8 @@ class Search:
     def __init__(self, points: FloatArray, groups: IntArray, rng: np.random.Generator) -> None:
         self.points, self.rng = points, rng
         _, group = np.unique(groups, return_inverse=True)
+        if not group.any():  # copies of one row cannot be held out together
+            group = np.arange(len(group))
         self.groups = rng.permutation(group.max() + 1)[group]
         self.background = log_background(points).sum(axis=1)
         self.candidates: list[_Candidate] = []

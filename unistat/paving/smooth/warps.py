@@ -86,6 +86,8 @@ def normalising(column: FloatArray, atoms: FloatArray) -> tuple[Warp, int]:
     all_scores = ndtri(np.arange(1, n + 1) / (n + 1))
     knots = np.union1d(np.interp(spots, all_scores, x), np.linspace(x[0], x[-1], len(spots) // 5))
     knots = knots[np.diff(knots, prepend=-np.inf) > 1e-12 * (np.abs(knots) + 1e-9)]
+    if len(knots) < 2:  # a far cluster that is only a few floating-point steps wide
+        return IDENTITY, 0
     z = offsets[1] + sum(
         w * (terms[t](knots) - offsets[2 + t]) for t, w in zip(chosen, weights, strict=True)
     )
