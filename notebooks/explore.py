@@ -44,7 +44,9 @@ else:
 
 # %%
 columns = us.lab.describe_columns(frame)
-us.lab.table(columns, "columns", "Each column's kind, and how many values it has and lacks.")
+us.lab.table(
+    columns, "columns", "Each column's kind, and how many values it has and lacks.", rows=30
+)
 
 pairs = us.lab.dependent_pairs(frame, target)
 for name, reason in pairs.set_aside.items():
@@ -63,17 +65,24 @@ for name, reason in pairs.set_aside.items():
 # with `frame = frame.sample(frac=1)` above.
 
 # %%
+from unistat.plots.fonts import use_fonts_for
+
 us.plots.use_style()
+if lacking := use_fonts_for(frame):
+    print(f"No installed font has {lacking[:10]}, so the figures show boxes for such letters.")
+
+# %%
 us.lab.table(pairs, "pairs", "The pairs, strongest first.", rows=15)
 
 tested, serial = pairs["qvalue"].count(), (pairs["serial"] != "").sum()
 print(f"{(pairs['qvalue'] < 0.05).sum()} of {tested} tested pairs have a q-value under 0.05.")
 if serial:
     print(f"{serial} pair(s) have no q-value, because both columns are serially dependent.")
-if pairs["lpinfor"].count() > 1:
+if pairs["lpinfor"].count() > 1 and (pairs["qvalue"] < 0.05).any():
     notable = pairs[~(pairs["qvalue"] >= 0.05)][["x", "y"]].stack().nunique()
     heat_map = pairs.plot(top=min(max(notable, 10), 30))
-    us.lab.figure(heat_map, "screen", "The strength of each dependence.", cover=True)
+    caption = "The strength of each dependence that has a q-value under 0.05."
+    us.lab.figure(heat_map, "screen", caption, cover=True)
 
 # %% [markdown]
 # ## The strongest pairs

@@ -42,3 +42,12 @@ def test_selection_uses_the_independence_test():
     selector = SelectKBest(lp_score, k=2).fit(X, y)
     assert selector.scores_.argsort().tolist() == [2, 0, 1]
     assert selector.pvalues_[0] == pytest.approx(us.lp.independence(X[:, 0], y).pvalue)
+
+
+def test_the_numbering_of_classes_does_not_matter():
+    rng = np.random.default_rng(0)
+    y = rng.integers(20, size=1000)
+    X = rng.normal(size=(1000, 2)) + (y % 2)[:, None] * [1, 0]
+    scores, pvalues = lp_score(X, y)
+    assert lp_score(X, rng.permutation(20)[y])[0] == pytest.approx(scores)
+    assert pvalues[0] < 1e-10

@@ -12,6 +12,8 @@ from unistat import density, lp, paving
 from unistat.core.checks import as_count
 from unistat.core.types import FloatArray
 
+_MAX_CLASSES = 100
+
 
 class DensityEstimator(DensityMixin, BaseEstimator):
     """`us.density.fit` for one column and `us.paving.fit` for several, used like `KernelDensity`.
@@ -112,8 +114,8 @@ class LPScores(TransformerMixin, BaseEstimator):
 def lp_score(X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
     """Each column's LPINFOR with y, and its p-value: a score function for `SelectKBest`.
 
-    A constant column has the lowest score and p = 1. Class labels that are numbers are taken in
-    their order, which matters with more than seven classes; pass those as text.
+    A constant column has the lowest score and p = 1. Integers that number up to 100 classes, from
+    0 or 1 with no gap, are taken as classes in no order; pass a count or a grade as floats.
 
     >>> from sklearn.feature_selection import SelectKBest
     >>> X = np.random.default_rng(0).normal(size=(200, 3))
@@ -122,9 +124,17 @@ def lp_score(X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
     """
     frame = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X)
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
-    found = lp.screen(frame, target=np.ravel(y)).set_index("x").reindex(frame.columns)
+    found = lp.screen(frame, target=_as_target(np.ravel(y))).set_index("x").reindex(frame.columns)
     scores = found["lpinfor"].fillna(np.finfo(float).min)
     return scores.to_numpy(copy=True), found["pvalue"].fillna(1.0).to_numpy(copy=True)
+
+
+def _as_target(y: np.ndarray) -> Any:
+    if y.dtype.kind in "iu" and len(y) and y.min() in (0, 1) and y.max() <= _MAX_CLASSES:
+        counts = np.bincount(y.astype(int))[y.min() :]
+        if counts.all() and counts.mean() >= 5:
+            return pd.Categorical(y)
+    return y
 
 
 def _seed(random_state: Any) -> int:

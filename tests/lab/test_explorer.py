@@ -1,5 +1,7 @@
 import html
+import warnings
 
+import matplotlib
 import nbformat
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from unistat.lab import notebooks
 from unistat.lab.cli import main
 from unistat.lab.execution import execute
 from unistat.lab.outputs import harvest
+from unistat.plots.fonts import use_fonts_for
 from unistat.plots.style import png
 
 ODD = ["<b>bold</b>", r"$\x$ per $", "=1+1", 'it\'s "so"']
@@ -105,3 +108,20 @@ def test_every_kind_of_pair_has_its_portraits():
     assert views["wild", "wild"] == ["regression", "quantiles", "paving"]
     assert views["wild", "group"] == ["classes", "regression", "quantiles"]
     assert views["day", "flag"] == ["classes"]
+
+
+def test_a_long_tail_is_regressed_on_its_logarithm():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=500)
+    y = pd.Series(10 ** (x + rng.normal(0, 0.1, 500)), name="y")
+    views = {name: text for name, _, text in us.lab.pair_portraits(pd.Series(x, name="x"), y)}
+    assert views["regression"].startswith("The mean of log₁₀ of y ranges from -")
+    assert int(views["regression"].split("%")[0][-2:]) == pytest.approx(100 / 1.01, abs=2)
+
+
+def test_letters_outside_the_default_font_draw_with_no_warning():
+    frame = pd.DataFrame({"売上 ⌚": ["東京", "ℊ", "Київ"]})
+    with matplotlib.rc_context(), warnings.catch_warnings(action="error"):
+        lacking = use_fonts_for(frame)
+        assert png(us.lab.column_portrait(frame.iloc[:, 0])[0], 20)
+    assert set(lacking) <= set("売上⌚東京")  # matplotlib's own STIX has the script g

@@ -117,6 +117,21 @@ def test_no_change_gets_an_old_result(write_notebook, tmp_path, monkeypatch):
     assert sweep(notebook=10, module=100, package=1000) == 1111
 
 
+def test_a_changed_data_file_runs_again(write_notebook, tmp_path):
+    cell = """
+        import pandas as pd, unistat as us
+        with open("log", "a") as log:
+            log.write("ran ")
+        us.lab.record(v=pd.read_csv("data.csv").x.sum(), rows=len(us.datasets.geyser()))
+    """
+    path = write_notebook("reads", "size = 0", cell)
+    for text, value, runs in [("x\n1", 1, 1), (None, 1, 1), ("x\n2", 2, 2)]:
+        if text:
+            (tmp_path / "data.csv").write_text(text)
+        assert us.lab.sweep(path, {"size": [1]}, out=tmp_path / "out").v.item() == value
+        assert (tmp_path / "log").read_text().count("ran") == runs
+
+
 def test_values_stay_data_and_a_failure_loses_nothing(write_notebook, tmp_path):
     odd = ['"); import os #\n../<b>$\\x$ {pm.run_uuid} é', "=1+1", "fail"]
     cell = "assert word != 'fail', 'no <i>'\nimport unistat as us; us.lab.record(length=len(word))"

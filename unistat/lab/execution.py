@@ -61,8 +61,12 @@ def execute(
     settings: Mapping[str, Any],
     environment: Mapping[str, str],
     on_cell: Callable[[], object] = lambda: None,
+    extension: str = "",
 ) -> Run:
-    """Run a notebook in its own folder. A failure is returned, never raised."""
+    """Run a notebook in its own folder, with an IPython extension if one is named.
+
+    A failure is returned, never raised.
+    """
     content = copy.deepcopy(notebook.content)
     content.metadata.papermill = {}
     for cell in content.cells:
@@ -90,6 +94,7 @@ def execute(
                 start_timeout=300,
                 autosave_cell_every=0,
                 record_timing=False,
+                extra_arguments=[f"--ext={extension}"] if extension else [],
                 kernel_manager_class=_manager(environment, folder, Path(scratch)),
                 on_cell_execute=on_cell_execute,
             )

@@ -12,6 +12,7 @@ from unistat.lab.outputs import emit
 from unistat.lab.spreadsheet import to_csv
 
 DPI = 110
+_NOISE = 1e-12
 _HALF_PAGE_INCHES = 4.5
 
 
@@ -40,16 +41,25 @@ def figure(
 def table(
     frame: pd.DataFrame, name: str, caption: str, *, digits: int = 3, rows: int = 100
 ) -> None:
-    """Show a table's first `rows`, to `digits` decimals. The report keeps all of it as name.csv."""
+    """Show a table's first `rows`, to `digits` decimals. The report keeps all of it as name.csv.
+
+    Whole numbers get no decimals, and a column with nothing in it is not shown.
+    """
     _check_name(name)
     frame = pd.DataFrame(frame)
     index = not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
-    options = {
+    options: dict[str, Any] = {
         "index": index,
         "na_rep": "–",
         "float_format": lambda value: _number(value, digits),
     }
     head = frame.head(rows)
+    blank = [
+        column.dtype.kind == "O" and column.tolist() == [""] * len(head)
+        for _, column in head.items()
+    ]
+    head = head.loc[:, ~np.array(blank, dtype=bool)] if len(head) else head
+    options["formatters"] = [_formatter(name, column, digits) for name, column in head.items()]
     caption += f" The first {rows} of {len(frame):,} rows." * (len(frame) > rows)
     shown = {"text/plain": head.to_string(**options), "text/html": to_html(head, **options)}
     emit("table", {"name": name, "caption": caption, "csv": to_csv(frame, index=index)}, shown)
@@ -110,10 +120,19 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, bool | int | float) else str(value)
 
 
-def _number(value: float, digits: int) -> str:
-    if 1e-12 < abs(value) < 0.5 * 10**-digits or abs(value) >= 1e9:
+def _formatter(name: Any, column: pd.Series, digits: int) -> Any:
+    """A tiny p-value is a result, where any other number that small is rounding error."""
+    if column.dtype.kind != "f":
+        return None
+    is_chance = re.fullmatch(r"(?i).*\b[pq]([-_ ]?values?)?", str(name))
+    is_whole = not is_chance and all(map(float.is_integer, map(float, column.dropna())))
+    return lambda value: _number(value, 0 if is_whole else digits, 0 if is_chance else _NOISE)
+
+
+def _number(value: float, digits: int, noise: float = _NOISE) -> str:
+    if noise < abs(value) < 0.5 * 10**-digits or abs(value) >= 1e9:
         return f"{value:.1e}"
-    return f"{value:z.{digits}f}"
+    return f"{value:z.{0 if abs(value) >= 100 and value % 1 == 0 else digits}f}"
 
 
 def _caption(text: str) -> None:

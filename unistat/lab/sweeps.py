@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ import pandas as pd
 from unistat.core import fingerprint
 from unistat.core.pools import cluster_pool
 from unistat.core.workers import core_limits, count_workers
-from unistat.lab import notebooks, sweep_report
+from unistat.lab import inputs, notebooks, sweep_report
 from unistat.lab.errors import Refusal
 from unistat.lab.execution import Failure, Run, execute, kernel_pool
 from unistat.lab.folder import Folder, open_folder
@@ -29,11 +30,8 @@ from unistat.lab.sweep_report import Outcome, SweepReport
 
 MAX_COMBINATIONS = 10_000
 _STAMP = "unistat_sweep"
-# Runs after the notebook's own cells: only the kernel knows which of the user's modules it loaded.
-_LAST_CELL = """\
-import unistat.core.fingerprint, unistat.lab.outputs
-unistat.lab.outputs.emit("modules", [unistat.core.fingerprint.user_digests()], {"text/plain": ""})
-"""
+# Runs after the notebook's own cells: only the kernel knows which of the user's files it used.
+_LAST_CELL = "import unistat.lab.inputs; unistat.lab.inputs.report()"
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,8 @@ def sweep(
 
     Returns a tidy table: a column for each key of the grid, and what the notebook passed to
     `record`. A combination that failed has one row, with its error in the column `failure`.
-    Finished combinations in `out` are reused, unless the code has changed or `fresh` is set.
+    Finished combinations in `out` are reused, unless the code or a file that it read has
+    changed, or `fresh` is set.
     `scheduler` is a Dask scheduler's address or a client. At most 10,000 combinations.
     """
     return run_sweep(notebook, grid, profile, out, scheduler, fresh).results
@@ -84,9 +83,9 @@ def run_sweep(
         progress = stack.enter_context(Progress(len(left), len(left), "combination"))
         progress.say(f"{len(jobs)} combination(s) of {notebook.name}, {len(left)} left to run")
         for job, run in _run_all(notebook, left, cluster, stack, fresh):
-            modules = next((found[0] for found, _ in harvest(run.content, "modules")), None)
+            used = next((found for found, _ in harvest(run.content, "inputs")), None)
             run.content.cells = [cell for cell in run.content.cells if cell.source != _LAST_CELL]
-            run.content.metadata[_STAMP] = {"key": job.key, "modules": modules}
+            run.content.metadata[_STAMP] = {"key": job.key, "inputs": used}
             folder.write(job.file, nbformat.writes(run.content))
             outcomes[job.file] = _outcome(job, run.content, run.failure)
             progress.step()
@@ -144,17 +143,9 @@ def _kept(job: _Job, folder: Folder) -> Outcome | None:
     if saved := folder.read(job.file):
         content = nbformat.reads(saved.decode(), as_version=4)
         stamp = content.metadata[_STAMP]
-        if stamp["key"] == job.key and _unchanged(stamp["modules"]):
+        if stamp["key"] == job.key and inputs.unchanged(stamp["inputs"]):
             return _outcome(job, content, None)
     return None
-
-
-def _unchanged(modules: Mapping[str, str] | None) -> bool:
-    """None stands for a run that did not reach its end, or whose modules were edited meanwhile."""
-    return modules is not None and all(
-        os.path.isfile(path) and fingerprint.files_digest([Path(path)]) == digest
-        for path, digest in modules.items()
-    )
 
 
 def _outcome(job: _Job, content: Any, failure: Failure | None) -> Outcome:
@@ -178,7 +169,8 @@ def _run_all(
     limits |= {"UNISTAT_CACHE": "off"} if fresh else {}
     notebook = copy.deepcopy(notebook)
     notebook.content.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))
-    running = {pool.submit(execute, notebook, job.settings, limits): job for job in jobs}
+    run = partial(execute, notebook, environment=limits, extension=inputs.__name__)
+    running = {pool.submit(run, job.settings): job for job in jobs}
     for future in as_completed(running):
         job = running.pop(future)
         if error := future.exception():  # a cluster gives up on a task that keeps killing workers

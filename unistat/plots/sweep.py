@@ -93,7 +93,13 @@ def _draw(
         if is_numeric_dtype(x) and x.min() > 0 and x.max() >= 10 * x.min():
             ax.set_xscale("log")
         elif is_numeric_dtype(x):
-            ax.locator_params(axis="x", nbins=3)
+            ax.locator_params(
+                axis="x", nbins=3 if columns > 1 else 8, integer=bool((x % 1 == 0).all())
+            )
+        else:
+            ax.margins(x=0.15)
+            if x.str.len().max() * x.nunique() > 60 / columns:
+                ax.tick_params(axis="x", labelrotation=90)
     if lines and len(handles) <= 2 * len(COLORS):
         title = plain(", ".join(lines))
         figure.legend(handles.values(), handles, title=title, loc="outside right upper")

@@ -15,21 +15,23 @@ BARS = 15
 
 
 def panel(height: float = 3.2) -> Any:
-    """Axes that take half a page's width."""
-    return Figure(figsize=(4.1, height), layout="constrained").add_subplot()
+    """Axes for half a page's width. Long labels make the picture larger, not the axes smaller."""
+    figure = Figure(figsize=(4.1, height), layout="none")  # type: ignore[arg-type]
+    margins = {"left": 0.15, "right": 0.95, "bottom": 0.5 / height, "top": 1 - 0.1 / height}
+    return figure.subplots(gridspec_kw=margins)
 
 
 def bars(counts: pd.Series) -> Any:
-    """Counts as horizontal bars, in the order given. Past 15, the rest make one bar."""
-    names, values = [short(name) for name in counts.index], list(counts)
-    if len(names) > BARS:
-        names = [*names[: BARS - 1], f"{len(names) - BARS + 1} others"]
-        values = [*values[: BARS - 1], sum(values[BARS - 1 :])]
-    ax = panel(0.9 + 0.19 * max(len(names), 3))
+    """Counts as horizontal bars, in the order given. Past 15, the rest are only counted."""
+    values, rest = counts.iloc[:BARS], counts.iloc[BARS:]
+    names = [short(str(name).removesuffix(".0" * isinstance(name, float))) for name in values.index]
+    others = f" ({rest.sum():,} more have {len(rest):,} other values)" if len(rest) else ""
+    ax = panel(0.7 + 0.19 * max(len(names), 3))
     ax.barh(range(len(names)), values, color=COLORS[0])
     ax.set_yticks(range(len(names)), names)
     ax.invert_yaxis()
-    ax.set(xlabel="rows", title=short(counts.index.name))
+    ax.locator_params(axis="x", integer=True, nbins=5)
+    ax.set(xlabel=f"rows{others}", title=short(counts.index.name))
     return ax
 
 
@@ -42,10 +44,15 @@ def timeline(dates: pd.Series) -> Any:
     return ax
 
 
-def suit_tails(set_scale: Any, values: FloatArray) -> None:
-    """Give an axis a logarithmic scale if a long tail would squeeze the bulk into a corner."""
+def has_long_tail(values: FloatArray) -> bool:
+    """Whether a linear axis would squeeze the bulk into a corner."""
     low, high = np.quantile(np.unique(values), [0.1, 0.9])
-    if np.ptp(values) > 8 * (high - low):
+    return bool(np.ptp(values) > 8 * (high - low))
+
+
+def suit_tails(set_scale: Any, values: FloatArray) -> None:
+    """Give an axis a logarithmic scale if the values have a long tail."""
+    if has_long_tail(values):
         if values.min() > 0:
             set_scale("log")
         else:

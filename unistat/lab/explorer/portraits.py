@@ -63,8 +63,11 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
         x, y = y, x
         model = lp.conditional(x, y)
     if kind(y) == "numeric":
-        fit = lp.regression(x, y)
-        yield "regression", fit.plot(_panel(x, y)), _regression_sentence(fit)
+        # A few large values would decide the mean of a long tail, and bend its curve elsewhere.
+        is_long = _is_continuous(y) and y.min() > 0 and panels.has_long_tail(y.to_numpy(float))
+        response = np.log10(y).rename(f"log₁₀ of {y.name}") if is_long else y
+        fit = lp.regression(x, response)
+        yield "regression", fit.plot(_panel(x, response)), _regression_sentence(fit)
     if _is_continuous(y):
         figure = lp_plots.conditional_quantiles(model, _panel(x, y))
         yield "quantiles", figure, _quantile_sentence(model)

@@ -54,7 +54,7 @@ def read_table(
         for name in set(text).difference(names):
             raise unknown("column", name, names)
         gaps = columns.Gaps.of(missing)
-        numeric: Sequence[Any] = found.stored or [None] * len(names)
+        numeric: Sequence[Any] = [None] * len(names) if found.stored is None else found.stored
         pending = {
             name: columns.Column(name, content, found.lines, stored, gaps, is_text=name in text)
             for name, content, stored in zip(names, contents, numeric, strict=True)
