@@ -71,7 +71,7 @@ def memory() -> None:
 def columns() -> None:
     cores = count_workers()
     print(f"\n| table | seconds on 1 worker | on {cores} | speed-up |\n| --- | --- | --- | --- |")
-    for rows, count in ((1000, 200), (100_000, 60), (10**6, 16)):
+    for rows, count in ((1000, 400), (100_000, 60), (10**6, 16)):
         table = np.random.default_rng(0).gamma(2, size=(count, rows)).T
         best = {}
         for workers in (1, cores) * 2:

@@ -557,6 +557,8 @@ for ax, key in zip(axes, ["TV", "median KL", "CPU seconds"], strict=True):
     options = {"hue": "estimator", "style": "estimator", "markers": True, "dashes": False}
     sns.lineplot(overall, x="n", y=key, ax=ax, legend=key == "CPU seconds", **options)
     ax.set(xscale="log", yscale="log", xlabel="sample size")
+axes[0].set_ylabel("total variation (TV)")
+axes[1].set_ylabel("median KL (nats)")
 sns.move_legend(axes[-1], "center left", bbox_to_anchor=(1, 0.5), title=None)
 us.lab.figure(
     fig,

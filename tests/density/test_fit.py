@@ -222,11 +222,12 @@ def test_columns_are_fitted_as_each_would_be_alone():
         us.density.fit_columns(table, {"c": (0, 1)})
 
 
-def test_a_wide_table_gives_the_same_fits_on_worker_processes():
-    table = np.random.default_rng(0).normal(size=(20, 130))
+def test_a_wide_table_gives_the_same_fits_on_worker_processes(monkeypatch):
+    monkeypatch.setattr("unistat.density.columns._MANY_COLUMNS", 10)
+    table = np.random.default_rng(0).normal(size=(20, 13))
     fits = us.density.fit_columns(table, workers=2)
-    assert list(fits) == list(range(130))
-    np.testing.assert_allclose(fits[129].pdf(Z), fit(table[:, 129]).pdf(Z), rtol=1e-9)
+    assert list(fits) == list(range(13))
+    np.testing.assert_allclose(fits[12].pdf(Z), fit(table[:, 12]).pdf(Z), rtol=1e-9)
 
 
 def test_one_heavy_weight_makes_no_spike():

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from unistat.core.types import NanPolicy
     from unistat.density.model import AveragedDensity
 
-# About half of a short column's fit holds the interpreter's lock, so many of them are worth the
-# start of worker processes. A long column costs as much to send as to fit, so it stays here.
-_MANY_COLUMNS, _LONG_COLUMN = 120, 200_000
+# Half of a short column's fit holds the interpreter's lock, so a second's worth of them pays for
+# the start of worker processes. A long column costs as much to send as to fit, so it stays here.
+_MANY_COLUMNS, _LONG_COLUMN = 300, 200_000
 
 
 def fit_columns(

@@ -145,12 +145,10 @@ def _with_levels(
     probes = np.unique(x[:: least // 2])
     start, stop = sample.run_of(probes)
     counts = stop - start
-    if counts.max() <= least or duplication(sample) == 1:
-        return values, surplus, towering
     # Where every row was copied alike, no value is special.
-    heavy = (counts > max(least, 2 * len(x) / (1 + np.count_nonzero(x[1:] != x[:-1])))) & (
-        _are_out_of_step(probes, counts, len(x))
-    )
+    if counts.max() <= max(least, counts.min()) or duplication(sample) == 1:
+        return values, surplus, towering
+    heavy = _are_out_of_step(probes, counts, len(x))
     values, first = np.unique(np.append(probes[heavy], values), return_index=True)
     return (
         values,
