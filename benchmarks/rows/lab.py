@@ -388,7 +388,7 @@ ROWS = [
         partial(running, cache=True),
         (100, 1000, 10_000),
         ("plain",),
-        reason="Hashing the code, so that no stale trial is served, takes a few milliseconds a call.",
+        reason="Hashing the code, so that no stale trial is served, takes some milliseconds.",
     ),
     Row("lab.claim", "showing the table", claiming, (1, 30, 300), ("plain",)),
     Row("lab.table", "showing it, and `to_csv`", tabling, (300, 3000, 30_000), ("plain",)),

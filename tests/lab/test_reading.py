@@ -257,3 +257,15 @@ def test_arrow_splits_a_file_as_the_csv_module_does(text, width):
         assert fast is None
     else:
         assert fast is None or rows(*fast) == slow
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y %I:%M %p", "%d %b %Y %I:%M:%S%p", "%Y-%m-%dT%H:%MZ"])
+def test_every_hour_of_the_day(read, form):
+    times = pd.date_range("2024-03-14 00:30", periods=24, freq="h")
+    text = "\n".join(["x,y", *(f"{time},1" for time in times.strftime(form))])
+    assert read(text).frame.x.tolist() == times.tolist()
+
+
+def test_lines_are_counted_through_cells_that_hold_line_breaks(read):
+    with pytest.raises(ValueError, match="'lost' on line 8"):
+        read('A title\nx,y\n1,"a\r\nb\nc"\n2\n3,d\nlost,e\n')

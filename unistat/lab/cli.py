@@ -40,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print(result)
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack the letters of a column's name
+    print(str(result).encode(encoding, "backslashreplace").decode(encoding))
     return 0 if getattr(result, "ok", True) else _FAILED
 
 

@@ -30,11 +30,11 @@ _PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
 
 
 def read_iso(cells: Text) -> Text | None:
-    """Timestamps in one pass, if every cell is an ISO date with no zone."""
-    if not re.match(r"\d{4}-\d\d-\d\d", cells[0].as_py()):
+    """Timestamps in one pass, if every cell is an ISO date, all with a zone or none."""
+    if not (first := re.match(r"\d{4}-\d\d-\d\d(.*[-+Z])?", cells[0].as_py())):
         return None
     try:
-        return pc.cast(cells, pa.timestamp("us"))
+        return pc.cast(cells, pa.timestamp("us", "UTC" if first[1] else None))
     except pa.ArrowInvalid:
         return None
 
@@ -74,13 +74,23 @@ def convert(cells: pd.Series, order: str) -> pd.Series:
     iso = text[year_last].str.replace(_PARTS, _ORDERS[order], regex=True)
     iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)  # POSIX's rule for short years
     text[year_last] = iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True)
-    stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
+    stamps = _from_iso(text)
     # The general parser is slow, and would swap the day and month of an impossible date.
     rest = stamps.isna() & text.str.contains("(?i)[a-su-y]|, ").fillna(False)
     if rest.any():
         general = pd.to_datetime(text[rest], format="mixed", utc=True, errors="coerce")
         stamps[rest] = general.dt.as_unit("us")
     return stamps.dt.tz_localize(None)
+
+
+def _from_iso(text: pd.Series) -> pd.Series:
+    """Dates with the year first, whose times may be on the twelve-hour clock."""
+    am, pm = (fit(text, rf"(?i).* (0?[1-9]|1[0-2]):[\d:.]+ ?{half}m") for half in "ap")
+    if (am | pm).any():
+        text = text.mask(am | pm, text.str.slice(stop=-2).str.rstrip())
+    stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
+    halves = pm.astype(int) - ((am | pm) & (stamps.dt.hour == 12).to_numpy())
+    return stamps + halves * np.timedelta64(12, "h")
 
 
 def short_years(cells: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,10 +19,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from unistat.lab.errors import Refusal
-from unistat.lab.reading.cells import Cells, Text, check_bytes, check_size, from_strings, trim
+from unistat.lab.reading.cells import (
+    Cells,
+    Text,
+    array,
+    check_bytes,
+    check_size,
+    from_strings,
+    holds,
+    trim,
+)
 
 _DELIMITERS = ("\t", ";", "|", ",")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -164,14 +174,14 @@ def _find_delimiter(head: list[str]) -> str:
 
 
 def _regular(content: bytes, delimiter: str, width: int) -> tuple[list[Text], np.ndarray] | None:
-    """`_irregular` at Arrow's speed, if each row is one line and nearly all have this width."""
+    """`_irregular` at Arrow's speed, if nearly all rows have this width and no quote is astray."""
     quoted = b'"' in content
     if delimiter == " " or not delimiter.isascii() or (quoted and _pads_quotes(content, delimiter)):
         return None
-    ragged: dict[int, list[str]] = {}
+    ragged: dict[int, bytes] = {}
 
     def set_aside(row: Any) -> str:
-        ragged[row.number] = next(_reader(_lines(row.text.encode()), delimiter))
+        ragged[row.number] = row.text.encode()
         return "skip" if len(ragged) <= _FEW_RAGGED else "error"
 
     names = list(map(str, range(width)))
@@ -191,16 +201,34 @@ def _regular(content: bytes, delimiter: str, width: int) -> tuple[list[Text], np
         )
     except pa.ArrowInvalid:  # too ragged, or a row longer than a block
         return None
-    lines = np.arange(1, len(table) + len(ragged) + 1)
-    check_size(len(lines), max([width, *map(len, ragged.values())]))
-    if quoted and len(lines) != _count_lines(content):
+    odd = [next(_reader(_lines(text), delimiter)) for text in ragged.values()]
+    check_size(len(table) + len(odd), max([width, *map(len, odd)]))
+    columns, spans = [trim(column) for column in table.columns], np.ones(len(table), dtype=int)
+    for column in table.columns if quoted else ():
+        if holds(column, "\n") or holds(column, "\r"):
+            spans += array(pc.count_substring_regex(column, r"\r\n?|\n"))
+    if odd:
+        places = np.array(list(ragged)) - 1
+        rest = np.delete(np.arange(len(table) + len(odd)), places)
+        order = np.argsort(np.concatenate([rest, places]), kind="stable")
+        columns = [column.take(order) for column in _stacked([columns, _columns(odd)])]
+        spans = np.append(spans, [len(text.splitlines()) for text in ragged.values()])[order]
+    if quoted and not _quotes_close(content, delimiter, spans):
         return None
-    columns = [trim(column) for column in table.columns]
-    if not ragged:
-        return columns, lines
-    odd = np.array(list(ragged))
-    order = np.argsort(np.concatenate([np.delete(lines, odd - 1), odd]), kind="stable")
-    return [part.take(order) for part in _stacked([columns, _columns(ragged.values())])], lines
+    return columns, spans.cumsum() - spans + 1
+
+
+def _quotes_close(content: bytes, delimiter: str, spans: np.ndarray) -> bool:
+    """Whether rows that take so many lines each make up the file, and the long ones are sound."""
+    if spans.sum() != _count_lines(content):
+        return False
+    if spans.max() > 1:
+        lines = itertools.compress(content.splitlines(keepends=True), np.repeat(spans > 1, spans))
+        try:
+            deque(_reader(_lines(b"".join(lines)), delimiter, strict=True), maxlen=0)
+        except csv.Error:
+            return False
+    return True
 
 
 def _pads_quotes(content: bytes, delimiter: str) -> bool:
