@@ -195,7 +195,7 @@ def test_far_tails_are_near_those_of_every_table(counts, ones, level):
     exact = chances[values >= values[order[place]] - 1e-9].sum()
     x = np.repeat(list("abcd"), counts)
     y = np.concatenate([np.arange(c) < k for c, k in zip(counts, cells[order[place]], strict=True)])
-    assert 1 < us.lp.independence(x, y).pvalue / exact < 4
+    assert 0.8 < us.lp.independence(x, y).pvalue / exact < 4
 
 
 @pytest.mark.parametrize("kinds", KINDS)

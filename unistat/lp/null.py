@@ -27,7 +27,8 @@ from unistat.lp.margins import (
 
 _MOST_CELLS = 1 << 24
 _CERTAIN = 1e-10
-_FAR = 0.01
+_FAR = 1e-3
+"""Three moments serve down to this p-value. Below it, crowding is let in by degrees."""
 TIE = 1e-9
 """Statistics this close, relatively, are equal."""
 
@@ -179,5 +180,6 @@ def tail(statistic: float, x: FloatArray, y: FloatArray) -> float:
     # Excess skewness comes from rare meetings, whose tail is longer than three moments tell.
     pvalue = smooth_tail(z, max(skewness + excess / 2, 1e-3), x, y)
     if pvalue < _FAR:
-        return max(pvalue, min(crowding_tail(statistic, mean, variance, x, y), _FAR))
+        crowding = crowding_tail(statistic, mean, variance, x, y)
+        return max(pvalue, min(crowding, math.sqrt(pvalue * _FAR)))
     return pvalue
