@@ -330,13 +330,14 @@ for column, (k, word) in enumerate([(small, "under"), (large, "over")], start=1)
     ax.set_title(f"$k_n$ = {k:,}: {word}-smoothed")
 ax = fig.add_subplot(1, 3, 3)
 ax.semilogx(errors, marker=".")
-ax.axvline(chosen.max_count, color=us.plots.COLORS[1], ls="--", label="chosen from the data")
+ax.axvline(chosen.max_count, color=us.plots.COLORS[1], ls="--", label="chosen")
 ax.set(xlabel="$k_n$", ylabel="$L_1$ error", ylim=0)
-ax.legend()
+ax.legend(loc="lower right")
 us.lab.figure(
     fig,
     "choice-of-k",
-    "Two histograms of the standard bivariate Gaussian, and the error for each k_n between.",
+    "Two histograms of the standard bivariate Gaussian, and the error for each k_n between. "
+    "The dashed line is the k_n that is chosen from the data.",
     paper="Slide on the choice of k_n",
     ours=f"n = {n:,}, both values of k_n, and the error curve",
 )

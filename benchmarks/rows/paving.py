@@ -34,8 +34,11 @@ FEW = (300, 3000, 30_000)
 draw = us.plots.paving
 
 ENSEMBLE = (
-    "The fit tries 50 or more mixtures of up to 1,024 components and averages the best; the search "
+    "The fit tries dozens of mixtures of up to 1,024 components and averages the best; the search "
     "by BIC that scikit-learn needs to come near its accuracy is slower than it."
+)
+FIXED = (
+    "Checking, warping and the background add a fixed cost, which shows on a few hundred points."
 )
 WAVES = "The Levy density sums ten cosines at each point, and is sampled exactly by rejection."
 
@@ -464,7 +467,7 @@ ROWS = [
         SHAPES,
     ),
     Row(S + "marginal", "a mixture's arrays cut down", marginal, (3000,), SHAPES),
-    Row(S + "cdf", "the mixture's, by `ndtr`", levels, FEW, SHAPES),
+    Row(S + "cdf", "the mixture's, by `ndtr`", levels, FEW, SHAPES, reason=FIXED),
     Row(S + "icdf", "`find_root` on that cdf", quantiles, FEW[:2], SHAPES),
     *(
         target_row(target, method)

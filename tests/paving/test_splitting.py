@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import unistat as us
 from tests.naive import paving as naive
-from unistat.paving import adaptive, massive, samples, splitting
+from unistat.paving import adaptive, massive, samples, splitting, stopping
 from unistat.paving.stopping import leave_one_out
 
 histogram = us.paving.histogram
@@ -269,6 +269,20 @@ def test_the_chosen_count_is_nearly_the_best():
         for k in (None, 3, 10, 30, 100, 300)
     ]
     assert errors[0] < 1.05 * min(errors)
+
+
+def test_a_default_tree_counts_its_empty_leaves(monkeypatch):
+    curve = np.sort(np.random.default_rng(0).exponential(size=(20_000, 5)), axis=0)
+    free = histogram(curve)
+    monkeypatch.setattr(stopping, "_MAX_NODES", 50_000)
+    assert len(histogram(curve).tree.depth) < 60_000 < len(free.tree.depth)
+
+
+def test_one_fine_build_chooses_as_two_builds_do(monkeypatch):
+    ridge = us.datasets.targets.Rosenbrock(2).sample(300_000, 0)
+    once = histogram(ridge)
+    monkeypatch.setattr(stopping, "_FEW_BLOCKS", 0)
+    assert_same(histogram(ridge), once)
 
 
 def test_moments_are_right_at_every_node_despite_an_offset():

@@ -14,6 +14,7 @@ Builder = Callable[[int], Tree]
 """Gives the paving of a sample for a `max_count`."""
 
 _MAX_BLOCKS = 400_000  # bounds n over a chosen count, and so the memory of a default tree
+_FEW_BLOCKS = 50_000
 _MAX_NODES = 3 * _MAX_BLOCKS
 
 
@@ -39,12 +40,14 @@ class Rule(NamedTuple):
         # not for ever: points on a curve or on a few tied values reward every further split.
         start = int(max(n ** (2 / (dim + 2)) / 8, n**0.25 / 2))
         least = 1 + n // _MAX_BLOCKS
-        floor = max(start, least)
-        best = _best_count(tree := build(floor), floor)
+        floor, lower = max(start, least), max(start // 4, least)
+        # While the finer tree is small, pruning it costs less than the risk of building twice.
+        fine = build(lower) if lower >= 16 and n <= lower * _FEW_BLOCKS else None
+        best = _best_count(tree := fine.pruned(floor) if fine else build(floor), floor)
         # A thin ridge has many empty leaves to each block, and they take memory too.
-        lower = max(start // 4, least, floor * len(tree.depth) // _MAX_NODES)
+        lower = max(lower, floor * len(tree.depth) // _MAX_NODES)
         if best == floor and 3 * lower <= 2 * floor:
-            best = _best_count(tree := build(lower), lower)
+            best = _best_count(tree := fine.pruned(lower) if fine else build(lower), lower)
         return tree.pruned(best), best
 
 
