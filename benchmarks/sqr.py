@@ -48,6 +48,7 @@ def tests(rng: np.random.Generator, n: int) -> None:
         ("true model", x, model),
         ("wrong model", shifted, model),
         ("rounded, wrong model", shifted.round(2), model),
+        ("coarsely rounded, wrong model", (x - x.mean() + 3 / math.sqrt(n)).round(1), model),
         ("discrete", counts, poisson),
     ]:
         row(
@@ -56,18 +57,23 @@ def tests(rng: np.random.Generator, n: int) -> None:
             "kstest",
             lambda data=data, given=given: stats.kstest(data, given.cdf),
         )
-    for label, data in (("alike", x), ("different", shifted)):
+    for label, data, other in [
+        ("alike", x, y),
+        ("different", shifted, y),
+        ("coarsely rounded, different", shifted.round(1), y.round(1)),
+    ]:
         row(
             f"two_sample, {label}, n = {n:,}",
-            lambda data=data: us.sqr.two_sample(data[: next(sizes)], y),
+            lambda data=data, other=other: us.sqr.two_sample(data[: next(sizes)], other),
             "anderson_ksamp",
-            lambda data=data: stats.anderson_ksamp([data, y]),
+            lambda data=data, other=other: stats.anderson_ksamp([data, other]),
         )
 
 
 def resampled(rng: np.random.Generator) -> None:
     x, y = rng.standard_t(5, 1000), rng.normal(size=1000)
-    near = y + 0.15  # borderline, so that all the splits are drawn
+    near = rng.normal(size=1000)
+    near += y.mean() - near.mean() + 0.15  # borderline, so that all the splits are drawn
     row(
         "goodness_of_fit, 999 normal refits, n = 1,000",
         lambda: us.sqr.goodness_of_fit(x, stats.norm),
@@ -76,7 +82,7 @@ def resampled(rng: np.random.Generator) -> None:
     )
     row(
         "two_sample, 1,999 splits, n = 1,000",
-        lambda: us.sqr.two_sample(near, y),
+        lambda: us.sqr.two_sample(near, y, resamples=1999),
         "anderson_ksamp, permuted",
         lambda: stats.anderson_ksamp([near, y], method=stats.PermutationMethod(1999)),
     )

@@ -2,7 +2,7 @@
 
     python benchmarks/sqr_size.py [SCALE] [WORD]
 
-SCALE multiplies the trial counts, and WORD keeps the cases that mention it. Takes about fifteen
+SCALE multiplies the trial counts, and WORD keeps the cases that mention it. Takes about ten
 minutes on one core.
 """
 
