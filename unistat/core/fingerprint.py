@@ -29,7 +29,7 @@ def package_files() -> list[Path]:
             skipped = ("docs", "notebooks") if folder == str(PACKAGE) else ()
             inner[:] = [name for name in inner if name not in ("__pycache__", *skipped)]
             found |= {Path(folder, name) for name in names if not name.startswith(".")}
-    return sorted(found)
+    return sorted(found, key=str)
 
 
 @cache
@@ -43,6 +43,12 @@ def environment_digest() -> str:
     return fingerprint([sys.version, *map(metadata.version, _LIBRARIES)])
 
 
+@cache
+def process_digest() -> str:
+    """The package and the libraries that this process runs, whatever is installed later."""
+    return fingerprint([package_digest(), environment_digest()])
+
+
 def files_digest(paths: list[Path]) -> str:
     """A digest of some files' names and contents, wherever they are."""
     return fingerprint({(path.name, hashlib.sha256(path.read_bytes()).digest()) for path in paths})
@@ -53,15 +59,15 @@ def _user_file(module: Any) -> Path | None:
     file = getattr(module, "__dict__", {}).get("__file__")
     if not isinstance(file, str) or "-packages" in file or module.__name__.endswith("main__"):
         return None
-    path = Path(os.path.abspath(file))
-    return path if _known_folders().isdisjoint(path.parents) and path.is_file() else None
+    file = os.path.abspath(file)
+    return None if file.startswith(_known_folders()) or not os.path.isfile(file) else Path(file)
 
 
 @cache
-def _known_folders() -> set[Path]:
+def _known_folders() -> tuple[str, ...]:
     folders = [Path(sysconfig.get_path(key)) for key in ("stdlib", "platstdlib")]
     folders.append(Path(os.path.abspath(__file__)).parents[1])
-    return {*folders, *(folder.resolve() for folder in folders)}
+    return tuple({f"{path}{os.sep}" for folder in folders for path in (folder, folder.resolve())})
 
 
 def user_files() -> list[Path]:

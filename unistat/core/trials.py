@@ -127,9 +127,9 @@ def _cache_folder(function: Trial) -> Path | None:
     own = fingerprint.user_files()
     if fingerprint.edited_since_start([*fingerprint.package_files(), *own]):
         return None
-    code = fingerprint.package_digest(), fingerprint.files_digest(own)
+    code = fingerprint.process_digest(), fingerprint.files_digest(own)
     try:
-        key = fingerprint.fingerprint([function, code, fingerprint.environment_digest()])
+        key = fingerprint.fingerprint([function, code])
     except (TypeError, ValueError, RecursionError, pickle.PicklingError):
         return None
     return trial_store.open_experiment(key)
