@@ -2,6 +2,7 @@
 
 import math
 import time
+import timeit
 from collections.abc import Callable, Mapping
 
 from threadpoolctl import threadpool_limits
@@ -25,9 +26,7 @@ def race(
         for _ in range(rounds + 1):
             for name, run in runners.items():
                 if spent[name] < budget:
-                    start = clock()
-                    run()
-                    seconds = clock() - start
+                    seconds = timeit.Timer(run, timer=clock).timeit(1)  # no garbage collection
                     best[name] = min(best[name], seconds)
                     spent[name] += seconds
     return best

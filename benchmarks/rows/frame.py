@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 KINDS = ("plain", "tied", "heavy-tailed", "sorted", "missing", "lists", "pandas")
 Job = Callable[[], object]
@@ -95,7 +96,7 @@ def drawn(plot: Callable[[], Any]) -> Job:
 
     def job() -> None:
         figure = plot().figure
-        figure.canvas.draw()
+        FigureCanvasAgg(figure).draw()
         plt.close(figure)
 
     return job
