@@ -1,12 +1,15 @@
 """Real points in space. Each folder under data/ gives its source, credit and licence."""
 
 import pandas as pd
+import pyarrow as pa
 
 from unistat.datasets.tables import read_bundled
 
 
 def _in_utc(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(time=pd.to_datetime(frame["time"], utc=True, format="ISO8601"))
+    times = pa.array(frame["time"]).cast(pa.timestamp("us")).to_numpy()
+    frame["time"] = pd.DatetimeIndex(times, tz="UTC")
+    return frame
 
 
 def earthquakes() -> pd.DataFrame:
