@@ -67,7 +67,7 @@ us.lab.figure(
 houses = us.datasets.ames()
 floor = us.density.fit(houses["second_flr_sf"])
 print(f"A tenth of the houses have over {floor.icdf(0.9):,.0f} square feet upstairs.")
-us.lab.figure(floor.plot(), "floor", "A density with its band, and its residual check below.")
+us.lab.figure(floor.plot(), "floor", "The density, its band, its spikes as stems, and its check.")
 
 # %% [markdown]
 # ## A test of fit

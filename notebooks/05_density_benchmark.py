@@ -380,21 +380,18 @@ us.lab.table(
 # ### Is the hybrid stop needed?
 #
 # Section 4.7 lets VAR stop the search under S4 and CS because these rarely reached a target of
-# their own. Here they usually do, after somewhat more work.
+# their own. With VAR's threshold as that target, ours usually do. The paper names neither the
+# target nor the sizes of those early tests, so this is no claim that we can check.
 
 # %%
-alone = {score: partial(nmems[score], hybrid=False) for score in ("S4", "CS")}
-unaided = run(alone, names, [min(1000, max(sizes))], max(example_trials // 5, 1), resolution=200)
-short = unaided.groupby("estimator", sort=False)["short"]
-us.lab.claim(
-    "Without the hybrid stop, {} rarely reaches its target: the share of runs that fall short",
-    source="Section 4.7",
-    published=pd.Series(0.5, list(alone)),
-    relation=">",
-    reproduced=short.mean(),
-    se=short.sem(),
-    holds_for={"distributions": [], "threshold": 0.66},
-    erratum="Z_4 and CS can stop their own search",
+alone = {f"{score} alone": partial(nmems[score], hybrid=False) for score in ("S4", "CS")}
+stops = {f"{score}, hybrid": nmems[score] for score in ("S4", "CS")} | alone
+unaided = run(stops, names, [min(1000, max(sizes))], max(example_trials // 5, 1), resolution=200)
+us.lab.table(
+    unaided.groupby("estimator")[["short", "multipliers"]].mean(),
+    "hybrid",
+    "The share of runs that fall short of their target, and the mean number of multipliers.",
+    digits=2,
 )
 
 # %% [markdown]
