@@ -113,3 +113,11 @@ def test_nested_arrow_columns_are_set_aside():
     arrow = pytest.importorskip("pyarrow")
     lists = pd.arrays.ArrowExtensionArray(arrow.array([[1], [2]] * 75))
     assert list(us.lp.screen(mixed()[["float", "word"]].assign(lists=lists)).set_aside) == ["lists"]
+
+
+def test_equally_strong_pairs_come_in_the_columns_order():
+    x, y = np.random.default_rng(0).random((2, 60)) < 0.5
+    pairs = us.lp.screen(np.column_stack([x, y] * 6 + [x & y]))
+    assert pairs["lpinfor"].duplicated().any()
+    ordered = pairs.sort_values(["lpinfor", "x", "y"], ascending=[False, True, True])
+    assert ordered.index.is_monotonic_increasing

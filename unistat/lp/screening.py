@@ -197,8 +197,10 @@ def false_discovery_rates(pvalues: FloatArray) -> FloatArray:
 
 def _ranked(names: pd.Index, pairs: np.ndarray, out: FloatArray) -> Screen:
     order = np.argsort(-out[:, LPINFOR])
-    if not (np.diff(out[order, LPINFOR]) < 0).all():  # ties and NaNs go in the columns' order
-        order = np.lexsort((pairs[:, 1], pairs[:, 0], -out[:, LPINFOR]))
+    level = np.flatnonzero(~(np.diff(out[order, LPINFOR]) < 0))
+    if len(level):  # ties and NaNs go in the columns' order
+        tied = order[places := np.union1d(level, level + 1)]
+        order[places] = tied[np.lexsort((pairs[tied, 1], pairs[tied, 0], -out[tied, LPINFOR]))]
     pvalues = out[order, PVALUE]
     columns = {
         "x": names.take(pairs[order, 0]),
