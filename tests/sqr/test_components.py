@@ -100,3 +100,13 @@ def test_table_p_values_fall_and_never_reach_0():
     )
     p = [us.sqr.goodness_of_fit(u, step=0).pvalue for u in shifted]
     assert all(a > b > 0 for a, b in itertools.pairwise(p))
+
+
+def test_only_fine_detail_counts_against_an_adaptive_density():
+    def pvalue(component):
+        pool = np.random.default_rng(0).exponential(size=(100, components.COUNT))
+        pool[0] = 0
+        pool[0, component] = 50
+        return calibration.rank_first(pool, components.FINE_SHARES).pvalue
+
+    assert (pvalue(components.EXCESS), pvalue(components.AD)) == (0.01, 1)
