@@ -164,6 +164,7 @@ def decoy_row(name: str, formula: Callable[[np.ndarray], object]) -> Row:
         on_quantiles(decoy, lambda r: formula(np.asarray(r))),
         kinds=("sorted", "plain", "lists"),
         covers=("sqr.Decoy.delta", "sqr.amplitude_for"),
+        reason="checking and clipping the values takes a few microseconds.",
     )
 
 
@@ -250,6 +251,7 @@ ROWS = [
         "kstest",
         on_columns(lambda x, y: fit_test(x, LAW), lambda x, y: stats.kstest(x, LAW.cdf)),
         kinds=UNTIED,
+        reason="sorted input spares the peer its main cost; we have ten statistics to its one.",
     ),
     Row(
         "sqr.goodness_of_fit, finely rounded",
@@ -394,6 +396,7 @@ ROWS = [
         (300, 1000, 10_000),
         PLAIN,
         covers=("sqr.score_decoys",),
+        reason="each trial has its own random stream, so that workers change no result.",
     ),
     Row(
         "sqr.Residuals.plot",

@@ -106,7 +106,10 @@ def residuals(
             ax.update_datalim([(x, low - (high - low) * strip / (1 - strip))], updatex=False)
             ax.autoscale_view()
         place = {"loc": "lower right"} if kind == "qq" else {"loc": "lower center", "ncols": 2}
-        ax.legend(keys.values(), keys, fontsize="x-small", frameon=False, borderaxespad=0, **place)
+        key = ax.legend(
+            keys.values(), keys, fontsize="x-small", frameon=False, borderaxespad=0, **place
+        )
+        key.set_in_layout(False)  # it lies inside the axes, and measuring it is slow
     return ax
 
 
@@ -160,6 +163,7 @@ def verdict(
             va="top",
             fontsize="x-small",
             bbox={"color": "white", "alpha": 0.7, "pad": 0.5},
+            in_layout=False,
         )
     ax.set_title(f"p = {pvalue:.2g}")
     return ax
