@@ -12,7 +12,6 @@ import time
 import tracemalloc
 import warnings
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 from rows.frame import Data, Job, Row
@@ -49,7 +48,8 @@ def public_names() -> list[str]:
         module = importlib.import_module(f"unistat{path}")
         for name in dir(module):
             value, full = getattr(module, name), f"{path}.{name}"[1:]
-            if name[0] == "_" or not getattr(value, "__module__", "").startswith(module.__name__):
+            is_own = getattr(value, "__module__", "").startswith(module.__name__)
+            if name[0] == "_" or not (is_own or name in getattr(module, "__all__", ())):
                 continue
             if inspect.isfunction(value):
                 names.append(full)
@@ -59,8 +59,6 @@ def public_names() -> list[str]:
 
 
 def rows_of(area: str) -> list[Row]:
-    if not Path(__file__).with_name("rows").joinpath(f"{area}.py").exists():
-        return []
     return importlib.import_module(f"rows.{area}").ROWS
 
 
@@ -83,7 +81,7 @@ def versus(row: Row, n: int, kind: str) -> tuple[float, float]:
     ours, peer = row.prepare(Data.draw(n, kind))
     clock = time.perf_counter if row.wall else time.process_time
     with warnings.catch_warnings(action="ignore"):
-        times = race({"ours": ours, "peer": peer}, rounds=20, budget=0.12, clock=clock)
+        times = race({"ours": ours, "peer": peer}, rounds=20, budget=0.12, least=2, clock=clock)
     return times["ours"], times["ours"] / times["peer"]
 
 
