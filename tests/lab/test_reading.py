@@ -269,3 +269,29 @@ def test_every_hour_of_the_day(read, form):
 def test_lines_are_counted_through_cells_that_hold_line_breaks(read):
     with pytest.raises(ValueError, match="'lost' on line 8"):
         read('A title\nx,y\n1,"a\r\nb\nc"\n2\n3,d\nlost,e\n')
+
+
+@pytest.mark.parametrize("code", ["-999", "-999.0", -999])
+def test_a_code_for_missing_counts_however_it_is_spelt(read, code):
+    frame = read("x,y\n1.5,a\n-999.0,b\n-999.00,c\n-999,d\n-999.5,e\n", missing=[code]).frame
+    np.testing.assert_array_equal(frame.x, [1.5, np.nan, np.nan, np.nan, -999.5])
+
+
+def test_long_identifiers_stay_apart(read):
+    cards = [str(89 * 10**18 + k) for k in range(3)]
+    rows = [f"{card},{k + 1}{'0' * 24}\n" for k, card in enumerate(cards)]
+    frame = read("".join(["card,mass\n", *rows])).frame
+    assert frame.to_dict("list") == {"card": cards, "mass": [1e24, 2e24, 3e24]}
+
+
+def test_a_short_year_has_one_century_whatever_the_form_of_the_date(read):
+    table = read('born,x\n5-Jan-68,1\n6-Feb-69,2\n"Mar 7, 70",3\n7 Mar 2070,4\nMar 2071,5\n')
+    assert table.frame.born.dt.year.tolist() == [2068, 1969, 1970, 2070, 2071]
+    assert table.notes == ("born: two-digit years are read as 1969 to 2068.",)
+
+
+@pytest.mark.parametrize(
+    ("end", "rows"), [("Max Born,22", 4), ("Max,22", 4), ("Mean,22\nMin,20\nMax,24", 3)]
+)
+def test_a_person_of_average_age_is_no_summary(read, end, rows):
+    assert len(read(f"name,age\nAnn,20\nBob,22\nCy,24\n{end}\n").frame) == rows

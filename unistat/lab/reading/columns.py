@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from unistat.lab.errors import Refusal
 from unistat.lab.reading import dates, numbers
-from unistat.lab.reading.cells import Text, array, is_bare, matches
+from unistat.lab.reading.cells import Text, array, fit, is_bare, matches
 from unistat.lab.reading.spellings import MISSING, NO_VALUE, Spellings
 
 _FEW = 10
@@ -226,9 +226,13 @@ def _as_numbers(column: Column, values: pd.Series, file: Habits) -> Any:
     if padded and numerals.str.fullmatch(r"\d{4,}").all():
         column.note("read as categories, since its leading zeros mark it as a code")
         return _as_words(column)
+    found = numbers.convert(numerals)
+    is_long = found.dtype == float and found.max() >= 2**63 and fit(numerals, r"\d+").all()
+    if is_long and found.nunique() < numerals.nunique():
+        column.note("read as categories, since it has too many digits to tell apart as numbers")
+        return _as_words(column)
     if readings.unit:
         column.note(f"the sign {readings.unit} was dropped, and the numbers kept as written")
-    found = numbers.convert(numerals)
     found = column.spellings.spread(
         pd.concat([found, column.exact]) if len(column.exact) else found
     )
@@ -269,12 +273,13 @@ def _as_dates(column: Column, values: pd.Series, file: Habits) -> pd.Series:
             f"in the column {column.name!r}, {column.cite(doubtful.index[0])} may have the day or "
             "the month first; pass --date-order dmy or --date-order mdy"
         )
-    if len(short := dates.short_years(values)):
-        if short.str.match(r"\d\d-").all() and not file.forced_order:
-            raise Refusal(
-                f"in the column {column.name!r}, {column.cite(short.index[0])} may have the year "
-                "first or last; pass --date-order with ymd, dmy or mdy"
-            )
+    short = dates.short_years(values)
+    if len(short) and short.str.match(r"\d\d-").all() and not file.forced_order:
+        raise Refusal(
+            f"in the column {column.name!r}, {column.cite(short.index[0])} may have the year "
+            "first or last; pass --date-order with ymd, dmy or mdy"
+        )
+    if len(short) or dates.named_with_short_year(values).any():
         column.note("two-digit years are read as 1969 to 2068")
     stamps = dates.convert(values, order or "dmy")
     _refuse_strays(column, values[stamps.isna()], "dates")

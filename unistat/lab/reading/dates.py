@@ -79,6 +79,9 @@ def convert(cells: pd.Series, order: str) -> pd.Series:
     rest = stamps.isna() & text.str.contains("(?i)[a-su-y]|, ").fillna(False)
     if rest.any():
         general = pd.to_datetime(text[rest], format="mixed", utc=True, errors="coerce")
+        # Its century for a short year depends on today's date.
+        short = named_with_short_year(text[rest])
+        general[short & (general.dt.year > 2068)] -= pd.DateOffset(years=100)
         stamps[rest] = general.dt.as_unit("us")
     return stamps.dt.tz_localize(None)
 
@@ -96,6 +99,12 @@ def _from_iso(text: pd.Series) -> pd.Series:
 def short_years(cells: pd.Series) -> pd.Series:
     """The cells whose year has two digits."""
     return cells[fit(cells, _YEAR_LAST) & ~cells.str.match(r"\d+[-/.]\d+[-/.]\d{4}")]
+
+
+def named_with_short_year(cells: pd.Series) -> np.ndarray:
+    """Which cells are like 5-Jan-24."""
+    day = rf"{_DAY}[- /]?{MONTH}\.?,?[- /]?|{MONTH}\.? {_DAY}\.?[-, /]+"
+    return fit(cells, rf"(?i)([a-z]+,? )?({day})\d\d{_TIME}")
 
 
 def uniform(cells: pd.Series) -> pd.Series | None:

@@ -16,7 +16,8 @@ _HEAD_ROWS, _FOOT_ROWS = 200, 20
 _VALUE = r"[-+−$€£]?[\d.,][\d.,:/ eET+-]*%?"
 _GAPS = pa.array(MISSING - {""})
 _TOTAL = re.compile(r"(?i)(grand |overall )?(totals?|sum|summe|gesamt):?")
-_SUMMARY = re.compile(r"(?i)(total|sum|average|avg|mean|median|sd|std|stdev|min|max|count)\b.*")
+_SUMMARY = re.compile(r"(?i)(total|sum|average|avg|mean|median)\b.*")
+_STATISTIC = re.compile(r"(?i)(sd|std|stdev|min|max|count)\b.*")
 
 
 def find_table(
@@ -184,7 +185,7 @@ def _footer(body: Cells) -> int:
             start = row
         elif (is_label and _SUMMARY.fullmatch(label)) or (is_apart and place):
             start = row if _sums_up(body, row) else start
-        else:
+        elif not (is_label and _STATISTIC.fullmatch(label)):  # goes only with a summary above it
             break
     return start
 

@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,6 +102,12 @@ def convert(numerals: pd.Series) -> pd.Series:
     if 2**53 <= values.abs().max() < 2**63 and fit(numerals, r"-?\d+").all():
         return numerals.astype("int64[pyarrow]").astype("Int64")
     return values
+
+
+def among(words: Sequence[str]) -> list[float]:
+    """The values of those words that can only be one number."""
+    plain = [word for word in map(str, words) if not re.match(_DOUBTFUL, word)]
+    return [float(w.replace(",", ".")) for w in plain if re.fullmatch(r"-?\d+([.,]\d+)?", w)]
 
 
 def finite(values: np.ndarray, name: str, notes: list[str]) -> np.ndarray:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from unistat.core.checks import as_choice
 from unistat.lab.errors import Refusal, unknown
-from unistat.lab.reading import cells, columns, delimited, layout, typed
+from unistat.lab.reading import cells, columns, delimited, layout, numbers, typed
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def read_table(
     as_choice(decimal, "decimal", (None, ".", ","))
     as_choice(date_order, "date_order", (None, "dmy", "mdy", "ymd"))
     missing, text = ([words] if isinstance(words, str) else words for words in (missing, text))
+    codes = numbers.among(missing)
     try:
         _check_file(file)
         names, contents, found = _load(file, sheet, encoding, delimiter, header_row, list(skip_row))
@@ -69,6 +71,8 @@ def read_table(
                     found.notes += column.notes
                 else:
                     done[name] = typed.tidy(content, name, name in text, missing, found.notes)
+                if codes and name not in text and done[name].dtype == float:  # as in -999.0
+                    done[name] = np.where(np.isin(done[name], codes), np.nan, done[name])
             except Refusal as problem:
                 problems.append(str(problem))
         if problems:
@@ -81,6 +85,10 @@ def read_table(
 def _check_file(file: Path) -> None:
     if not file.is_file():
         raise Refusal("it is a folder" if file.is_dir() else "there is no such file")
+    try:
+        file.open("rb").close()  # a sweep watches what Python opens, but not Arrow or calamine
+    except OSError as error:
+        raise Refusal(str(error.strerror).lower()) from None
     cells.check_bytes(file.stat().st_size, workbook=file.suffix.lower() in typed.WORKBOOKS)
 
 
