@@ -21,3 +21,9 @@ def test_text_of_every_type_is_inert_and_the_frame_is_unchanged():
     before = frame.copy()
     assert to_csv(frame, index=True) == "'=i,a,b,c\n'-r,'=1,'@x,'+\ns,,-1,y\n"
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_table_of_nullable_text(capsys):
+    frame = pd.DataFrame({"gaps": [None, "a"], "blank": ["", ""]}, dtype="string")
+    us.lab.table(frame, "t", "")
+    assert capsys.readouterr().out.split()[::2] == ["gaps", "a"]

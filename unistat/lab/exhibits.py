@@ -55,8 +55,7 @@ def table(
     }
     head = frame.head(rows)
     blank = [
-        column.dtype.kind == "O" and column.tolist() == [""] * len(head)
-        for _, column in head.items()
+        all(isinstance(cell, str) and not cell for cell in column) for _, column in head.items()
     ]
     head = head.loc[:, ~np.array(blank, dtype=bool)] if len(head) else head
     options["formatters"] = [_formatter(name, column, digits) for name, column in head.items()]
