@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ import pytest
 
 import unistat as us
 from unistat.core import fingerprint
+from unistat.core.pools import cluster_pool
 from unistat.lab.cli import main
 from unistat.lab.sweep_report import Outcome, tidy
 
@@ -132,6 +134,34 @@ def test_a_changed_data_file_runs_again(write_notebook, tmp_path):
         assert (tmp_path / "log").read_text().count("ran") == runs
 
 
+def test_a_script_a_listed_folder_and_a_parquet_file_are_watched(write_notebook, tmp_path):
+    cell = """
+        import pathlib, unistat as us
+        with open("log", "a") as log:
+            log.write("ran ")
+        exec(pathlib.Path("script.py").read_text())
+        parts = pathlib.Path("parts").glob("*.parquet")
+        us.lab.record(v=A + sum(us.lab.read_table(part).frame.x.sum() for part in parts))
+    """
+    path = write_notebook("reads", "size = 0", cell)
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "script.py").write_text("A = 0")
+
+    def sweep(**parts):
+        for name, value in parts.items():
+            pd.DataFrame({"x": [value]}).to_parquet(tmp_path / f"parts/{name}.parquet")
+        return us.lab.sweep(path, {"size": [1]}, out=tmp_path / "out").v.item()
+
+    assert sweep(a=1) == 1
+    (tmp_path / "unrelated").touch()
+    assert sweep() == 1
+    assert (tmp_path / "log").read_text() == "ran "
+    assert sweep(a=2) == 2
+    assert sweep(b=10) == 12
+    (tmp_path / "script.py").write_text("A = 100")
+    assert sweep() == 112
+
+
 def test_values_stay_data_and_a_failure_loses_nothing(write_notebook, tmp_path):
     odd = ['"); import os #\n../<b>$\\x$ {pm.run_uuid} é', "=1+1", "fail"]
     cell = "assert word != 'fail', 'no <i>'\nimport unistat as us; us.lab.record(length=len(word))"
@@ -230,6 +260,32 @@ def test_a_cluster_gives_the_local_numbers_though_a_worker_is_killed(write_noteb
         remote = us.run_trials(trial, 30, scheduler=client, **options)
         assert not fuse.exists()
         pd.testing.assert_frame_equal(remote, us.run_trials(trial, 30, **options))
+
+
+def test_a_result_counts_though_its_worker_is_lost_as_it_arrives(monkeypatch):
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        cluster_pool(client) as (pool, _),
+    ):
+        with pytest.raises(ZeroDivisionError):
+            pool.submit(divmod, 1, 0).result(120)
+        gather, lost = client._gather, []
+
+        async def gather_and_lose(tasks):
+            found = await gather(tasks)
+            await cluster.scheduler.remove_worker(*cluster.scheduler.workers, stimulus_id="test")
+            while tasks[0].status == "finished":
+                await asyncio.sleep(0.01)
+            lost.append(tasks[0].status)
+            return found
+
+        monkeypatch.setattr(client, "_gather", gather_and_lose)
+        assert pool.submit(divmod, 7, 2).result(120) == (3, 1)
+        assert lost == ["lost"]
 
 
 @pytest.mark.parametrize("command", ["sweep", "reproduce"])

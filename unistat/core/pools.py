@@ -4,8 +4,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -61,6 +61,29 @@ def _die_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+class _ClusterPool(Executor):
+    """Dask's own executor fails a task whose worker dies just after handing over its result."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.unfinished: set[Any] = set()
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        task = self.client.submit(function, *args, pure=False, **kwargs)
+        outcome: Future[Any] = Future()
+
+        async def relay() -> None:
+            try:
+                outcome.set_result(await task)
+            except BaseException as error:
+                outcome.set_exception(error)
+            self.unfinished.discard(task)
+
+        self.unfinished.add(task)
+        self.client.loop.add_callback(relay)
+        return outcome
+
+
 @contextmanager
 def cluster_pool(scheduler: Any) -> Iterator[tuple[Executor, int]]:
     """An executor on a Dask cluster, given its address or a client, and its number of threads.
@@ -91,6 +114,6 @@ def cluster_pool(scheduler: Any) -> Iterator[tuple[Executor, int]]:
                     f"the Dask worker {worker} has another version of unistat, or none; "
                     "install this one there and restart it"
                 )
-        pool = client.get_executor(pure=False)
-        stack.callback(pool.shutdown, wait=False)  # cancels whatever is left
+        pool = _ClusterPool(client)
+        stack.callback(lambda: client.cancel(list(pool.unfinished)))
         yield pool, sum(client.nthreads().values())
