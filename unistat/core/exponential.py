@@ -75,16 +75,14 @@ def _tilt(
     log_base: FloatArray,
     theta: FloatArray,
     mass: FloatArray,
-) -> float:
-    """Fill in the cells' masses, and return the log of the normalising constant."""
-    cells = len(mass)
-    for c in range(cells):
+) -> None:
+    """Fill in the logs of the cells' masses, up to a constant."""
+    for c in range(len(mass)):
         mass[c] = log_base[c]
     for j in range(len(theta)):
         slope = theta[j]
         for c in columns(spans[j, 0], spans[j, 1]):
             mass[c] += slope * features[j, c]
-    return exponentiate(mass)
 
 
 @kernel
@@ -116,7 +114,8 @@ def match_moments(
         for _ in range(_MAX_HALVINGS):
             for j in range(size):
                 trial[j] = theta[j] + length * direction[j]
-            trial_norm = _tilt(features, spans, log_base, trial, trial_mass)
+            _tilt(features, spans, log_base, trial, trial_mass)
+            trial_norm = exponentiate(trial_mass)
             value = -trial_norm
             for i in range(size):
                 total = 0.0

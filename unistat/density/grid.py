@@ -48,9 +48,10 @@ class Grid:
         """Evaluate a candidate and give it mass 1."""
         u, cell, offset = self._locate(candidate.frame)
         cells, frame = self.cells, candidate.frame
-        scaled = candidate.log_density(u, cell).reshape(offset.shape)
+        flat = candidate.log_density(u, cell)
+        scaled = flat.reshape(offset.shape)
         scaled += offset
-        likelihood = _normalise(scaled, self._simpson, cells.share, self.inner.start)
+        likelihood = _normalise(scaled, flat, self._simpson, cells.share, self.inner.start)
         for side in (0, 1):
             if frame.sharp[side]:
                 edge = self.inner.stop - 1 if side else self.inner.start
@@ -101,9 +102,14 @@ class Grid:
 
 
 @kernel
-def _normalise(scaled: FloatArray, simpson: FloatArray, share: FloatArray, first: int) -> float:
-    """Turn logs into a density of mass 1, and return the mean log-likelihood of the cells."""
-    flat, top = scaled.reshape(scaled.size), -math.inf
+def _normalise(
+    scaled: FloatArray, flat: FloatArray, simpson: FloatArray, share: FloatArray, first: int
+) -> float:
+    """Turn logs into a density of mass 1, and return the mean log-likelihood of the cells.
+
+    `flat` is a view of `scaled`, which would be slow to compile if it were made here.
+    """
+    top = -math.inf
     for i in range(len(flat)):
         top = flat[i] if flat[i] > top else top
     for i in range(len(flat)):

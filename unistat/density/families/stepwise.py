@@ -104,7 +104,8 @@ def _best_addition(
                 total += words.rows[code, c] * load[i, c]
             sums[0, i] = total
         boost = 2.0 if code >= rows - words.holes else 1.0  # a hole gains twice its score
-        gain = boost * n * _score(sums, 0, square) - words.prices[code]
+        # A literal 0 would have the score compiled a second time.
+        gain = boost * n * _score(sums, np.int64(0), square) - words.prices[code]
         if gain > best_gain:
             best, best_gain = code, gain
 
