@@ -206,6 +206,20 @@ def test_heavy_values_that_no_rounding_explains_are_atoms():
     assert np.abs(density.cdf(between) - counts.cumsum()[:-1] / len(x)).max() < 0.04
 
 
+@pytest.mark.parametrize("counts", [[400] * 5, [900, 500, 300, 200, 100]])
+def test_a_short_list_of_prices_is_all_atoms(counts):
+    prices = [0.99, 4.5, 7.25, 19.99, 120]
+    values, masses = np.array(fit(np.repeat(prices, counts)).atoms).T
+    assert values.tolist() == prices
+    assert masses == pytest.approx(np.array(counts) / 2000, abs=0.002)
+
+
+@pytest.mark.parametrize(("rows", "n"), [(25, 500), (20, 5000)])
+def test_rows_drawn_again_with_equal_chances_are_no_atoms(rows, n):
+    rng = np.random.default_rng(0)
+    assert not any(fit(rng.choice(rng.normal(size=rows), n)).atoms for _ in range(5))
+
+
 def test_the_foot_of_a_hill_of_counts_is_seldom_taken_for_an_edge():
     rng, law = np.random.default_rng(0), stats.binom(10, 0.3)
     ratios = [fit(law.rvs(2000, random_state=rng)).pdf(-0.2) / law.pmf(0) for _ in range(20)]

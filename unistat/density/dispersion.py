@@ -38,15 +38,16 @@ def dispersion(edges: FloatArray, share: FloatArray, n: float) -> float:
     return estimate if estimate > math.exp(5.5 / math.sqrt(len(squares))) else 1.0
 
 
-def duplication(sample: Sample) -> float:
+def duplication(sample: Sample, fewest: int = 8) -> float:
     """How many copies of a typical row there are, where rounding cannot explain its ties.
 
     Rounded values lie at steady gaps, even after a transformation. Copied ones lie at random.
+    That is judged only if at least `fewest` values have a neighbour on each side.
     """
     values = sample.values[:: -(-len(sample) // 500)]
     gaps = sample.around(np.unique(values), 1)[1][:, 0]
     gaps = gaps[:, gaps.min(axis=0) > 0]
-    if gaps.shape[1] < 8 or np.median(gaps) < 4.5 * sample.step:
+    if gaps.shape[1] < fewest or np.median(gaps) < 4.5 * sample.step:
         return 1.0
     if np.median(gaps.max(axis=0) / gaps.min(axis=0)) < 1.7:
         return 1.0

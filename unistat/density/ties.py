@@ -11,6 +11,7 @@ from unistat.density.sample import BLOCK, Sample
 _PROBES = 8000
 _NEIGHBOURS = 8
 _HEAVY, _FEWEST_HEAVY = 0.04, 25  # a heavy value's least part of the sample, and least count
+_FEWEST_ROWS = 10  # fewer distinct values are the levels of a list, and no sample that was copied
 
 
 class Atom(NamedTuple):
@@ -145,8 +146,9 @@ def _with_levels(
     probes = np.unique(x[:: least // 2])
     start, stop = sample.run_of(probes)
     counts = stop - start
-    # Where every row was copied alike, no value is special.
-    if counts.max() <= max(least, counts.min()) or duplication(sample) == 1:
+    # Where many rows were copied alike, or drawn again with equal chances, none is special.
+    usual = np.sort(counts)[(len(counts) - 1) // 2] if len(counts) >= _FEWEST_ROWS else 0
+    if counts.max() <= max(least, usual + 4 * np.sqrt(usual)) or duplication(sample, 3) == 1:
         return values, surplus, towering
     heavy = _are_out_of_step(probes, counts, len(x))
     values, first = np.unique(np.append(probes[heavy], values), return_index=True)
