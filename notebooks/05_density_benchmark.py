@@ -606,6 +606,8 @@ us.lab.table(
 # - `unistat sweep density_benchmark -p threshold=0.3,0.66,1.2` trades error against time and
 #   multipliers.
 # - `-p distributions=[burr,cauchy] -p sizes=[1000,100000]` looks closely at a few sets.
-# - Give `nmems` the option `rule="program"`, the stricter, one-sided stop of the authors' public
-#   program (it has no CS), or `outlier_factor=None`, and see which distributions then fail.
-# - Give them `level_trials=101`, as the authors later did, and count the multipliers at large $n$.
+# - For the stricter, one-sided stop of the authors' public program, which has no CS, add the line
+#   `nmems["VAR"] = partial(us.density.nmem, score="VAR", rule="program")` below `nmems`.
+# - Give all of `nmems` the option `outlier_factor=None`, and see which distributions then fail.
+# - Give them `level_trials=101`, as the authors later did, and read the multipliers in the Burr
+#   example.

@@ -15,7 +15,7 @@ exact_inner = njit(
 )
 
 LINEAR, ASINH, LOG_LOW, LOG_HIGH, LOGIT = range(5)
-_NAMES = ("linear", "asinh", "log", "log", "logit")
+NAMES = ("linear", "asinh", "log", "log", "logit")
 POWERS = 4
 """The smooth terms of every axis begin with u to the powers 1 to 4."""
 
@@ -38,7 +38,7 @@ class Axis(NamedTuple):
     @property
     def name(self) -> str:
         """The kind, as `costs` knows it."""
-        return _NAMES[self.kind]
+        return NAMES[self.kind]
 
 
 @exact_inner

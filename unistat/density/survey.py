@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unistat.density.axes import ASINH, LINEAR, LOG_HIGH, LOG_LOW, LOGIT, Axis
+from unistat.density.axes import ASINH, LINEAR, LOG_HIGH, LOG_LOW, LOGIT, NAMES, Axis
 from unistat.density.cells import Cells
 from unistat.density.costs import cost, temperature
 from unistat.density.families.candidate import criterion
@@ -35,9 +35,7 @@ class Survey:
         self.spread = max(upper - lower, 1e-100 * cells.span, 1e-307)
         self._finest = max(1e-200 * cells.span, 1e-300)
         self._room = [abs(self.extremes[side] - cells.support[side]) for side in (0, 1)]
-        self._costs = {
-            choice: cost(choice, cells.n) for choice in ("linear", "asinh", "log", "logit", "edge")
-        }
+        self._costs = {choice: cost(choice, cells.n) for choice in (*NAMES, "edge")}
         self._tried: dict[tuple[Axis, tuple[bool, bool]], Path] = {}
         # An end is blunt where its nearest points are spread as evenly as those further in.
         near = min(max(3, math.sqrt(cells.n) / 2) / cells.n, 0.2)
