@@ -17,7 +17,7 @@ from unistat.datasets import distributions
 Prepare = Callable[[Data], tuple[Job, Job]]
 KDE, TABLE = "SciPy's KDE", "SciPy's `rv_histogram`"
 FIXED_COST = (
-    "A fit tries about 200 models on 40 axes however small the sample; "
+    "A fit tries over 100 models on some 35 axes however small the sample; "
     "a KDE has no model to choose."
 )
 ONE_BIN = (
@@ -116,7 +116,8 @@ def evaluations(name: str, estimator: Callable[[Any], Any]) -> list[Row]:
 
 
 def residuals(data: Data) -> tuple[Job, Job]:
-    x = data.xy[:, 0]
+    """The fit has sorted the sample already, so the peer gets it sorted too."""
+    x = np.sort(data.xy[:, 0])
     return fit(x).residuals, lambda: stats.kstest(x, stats.logistic.cdf)
 
 
