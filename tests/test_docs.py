@@ -1,3 +1,4 @@
+import pkgutil
 import re
 from pathlib import Path
 
@@ -33,3 +34,21 @@ def test_links_lead_somewhere(page):
 
 def test_the_api_reference_is_current():
     assert (ROOT / "docs/api.md").read_text("utf-8") == reference(), "run `make outputs`"
+
+
+def exists(name):
+    owner, _, member = name.rpartition(".")
+    if owner[0].isupper():
+        owner = next(f"{p}.{owner}" for p in ("lp", "sqr", "paving") if exists(f"{p}.{owner}"))
+    found = pkgutil.resolve_name(f"unistat.{owner}")
+    return hasattr(found, member) or member in getattr(found, "__annotations__", ())
+
+
+def test_the_map_of_the_papers_names_what_exists():
+    text = (ROOT / "docs/papers.md").read_text("utf-8")
+    names = re.findall(r"`(\w+(?:\.\w+)+)", text)
+    assert len(names) > 80
+    assert [name for name in names if not exists(name)] == []
+    for stem, rest in re.findall(r"\| (0\d): (.*)", text):
+        source = next((ROOT / "notebooks").glob(f"{stem}_*.py")).read_text("utf-8")
+        assert [name for name in re.findall("`(.*?)`", rest) if f'"{name}"' not in source] == []
