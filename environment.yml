@@ -37,7 +37,6 @@ dependencies:
   - pygments>=2.17
   - pytest-xdist>=3.6
   - pytest>=8.2
-  - python-calamine>=0.12
   - pyyaml>=6.0
   - ruff>=0.14,<0.18
   - scikit-learn>=1.6
@@ -48,4 +47,5 @@ dependencies:
   - pip
   - pip:
       - import-linter>=2.18
+      - python-calamine>=0.12
       - --editable .
