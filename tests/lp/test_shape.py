@@ -83,3 +83,34 @@ def test_a_long_tail_order_of_a_distribution():
 def test_distributions_without_a_tail_order_are_refused(law, message):
     with pytest.raises(ValueError, match=message):
         us.lp.tail_order(law)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(("family", "shape"), [("geometric", 0.3), ("zipf", 2), ("poisson", 15)])
+def test_tail_order_of_counts_with_an_outlier(family, shape, seed):
+    x = np.r_[getattr(np.random.default_rng(seed), family)(shape, 5000), 1e9]
+    shares = np.cumsum(us.lp.moments(x, 200).to_numpy() ** 2) / x.var()
+    assert us.lp.tail_order(x) == np.flatnonzero(shares > 0.95)[0] + 1
+
+
+@pytest.mark.parametrize("law", [stats.zipf(4), stats.nbinom(0.01, 0.01), stats.yulesimon(3)])
+def test_tail_order_of_a_long_tailed_count_distribution(law):
+    with np.errstate(all="ignore"):
+        shares = np.cumsum(us.lp.moments(law, 60).to_numpy() ** 2) / law.var()
+    assert us.lp.tail_order(law) == np.flatnonzero(shares > 0.95)[0] + 1
+
+
+def test_a_shift_changes_no_discrete_distribution():
+    listed = stats.rv_discrete(values=([0.1, 0.7, 5], [0.5, 0.4, 0.1]))
+    for law, shifted in [
+        (stats.poisson(3), stats.poisson(3, 0.1)),
+        (stats.poisson(3), stats.poisson(mu=3, loc=1 / 3)),
+        (listed, listed(loc=0.2)),
+    ]:
+        assert us.lp.moments(shifted).tolist() == pytest.approx(us.lp.moments(law).tolist())
+        assert us.lp.tail_order(shifted) == us.lp.tail_order(law)
+
+
+def test_tail_order_of_a_tiny_scale_and_of_a_fitted_density():
+    assert us.lp.tail_order(stats.expon(scale=1e-200)) == 4
+    assert us.lp.tail_order(us.lp.sample_comparison(np.arange(50), np.arange(50))) == 1

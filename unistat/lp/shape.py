@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from unistat.core.algebra import kernel
+from unistat.core.algebra import columns, kernel
+from unistat.core.density import Density
 from unistat.core.ranks import mid_ranks
 from unistat.core.scores import legendre, score_table
 from unistat.core.types import FloatArray, NanPolicy
@@ -53,12 +54,14 @@ def tail_order(x: Any, *, nan_policy: NanPolicy = "raise") -> int:
     """The fewest LP moments that explain more than 95% of the variance (5.4).
 
     x is a sample or a distribution, as for `moments`. A sample's tail order reaches about 1.7 √n
-    when one value holds all the variance. Takes one sort, whatever the order.
+    when one value holds all the variance. Takes O(n log n) time, whatever the order, by pooling
+    neighbours in large samples: a share very near 95% can then fall on its other side.
     """
     if _quantile_function(x):
         variance = _moment(x, "variance", "var")
         u, mass, centred, _ = _tabulate(x)
-        values, most = centred / np.sqrt(variance or mass @ centred**2), _LAW_ORDER
+        values, most = centred / np.abs(centred).max(), _LAW_ORDER
+        values = centred / np.sqrt(variance) if variance else values / np.sqrt(mass @ values**2)
     else:
         sample = variable(x, nan_policy=nan_policy)
         cuts = np.linspace(0, np.pi, int(_CELLS_PER_ROOT * np.sqrt(sample.n)))
@@ -103,34 +106,47 @@ def _condense(u: FloatArray, mass: FloatArray, values: FloatArray, ends: np.ndar
     return out[:, :size]
 
 
-@kernel
 def _count_terms(nodes: FloatArray, roots: FloatArray, values: FloatArray, most: int) -> int:
-    """How many scores explain the share, or `most` + 1. Only the last two scores are kept.
+    """How many scores explain the share, or `most` + 1.
 
-    `roots` are those of the masses, by which the values and the scores are multiplied.
+    `roots` are those of the masses, by which the values are multiplied.
     """
-    last, before = np.empty(len(nodes)), np.empty(len(nodes))
-    centre, norm, explained = 0.0, 1.0, 0.0
-    for i in range(len(nodes)):
-        last[i], before[i] = roots[i], 0.0
-        centre += nodes[i] * roots[i] * roots[i]
-    for order in range(1, most + 1):
-        squares = first = moment = 0.0
-        for i in range(len(nodes)):
-            now = last[i] * (1 / norm)
-            new = (nodes[i] - centre) * now - norm * before[i]
-            # Once the scores have resolved a node they vanish there, and rounding must not
-            # revive them: that is how the three-term recurrence loses its orthogonality.
-            alive = abs(now) + abs(before[i]) > min(1e-7, 1e-3 * roots[i])
-            new, now = (new, now) if alive else (0.0, 0.0)
-            last[i], before[i] = new, now
-            squares, first = squares + new * new, first + nodes[i] * new * new
-            moment += values[i] * new
-        centre, norm = first / squares, np.sqrt(squares)
-        explained += moment * moment / squares
-        if explained > _TAIL_SHARE:
-            return order
-    return most + 1
+    rest = nodes.copy(), roots.copy(), values.copy(), np.ones(len(nodes)), np.zeros(len(nodes))
+    squares = np.empty(0)
+    while len(squares) <= most and squares.sum() <= _TAIL_SHARE:
+        batch = min(max(len(squares), 8), 128)
+        squares = np.append(squares, _next_moments(*rest, batch) ** 2)
+    return min(int(np.searchsorted(np.cumsum(squares), _TAIL_SHARE, "right")), most + 1)
+
+
+@kernel
+def _next_moments(
+    nodes: FloatArray,
+    roots: FloatArray,
+    values: FloatArray,
+    cosines: FloatArray,
+    sines: FloatArray,
+    count: int,
+) -> FloatArray:
+    """The next LP moments, from order 0 on and up to sign. The arrays keep what is left over.
+
+    Plane rotations carry each node down the scores' Jacobi matrix. Unlike the three-term
+    recurrence they stay exact beside heavy ties, and no score is stored. Each node follows one
+    row behind the last, so that a step's rotations are independent.
+    """
+    centres, norms, found = np.zeros(count), np.zeros(count), np.zeros(count)
+    for step in range(1 - count, len(nodes)):
+        for k in columns(max(-step, 0), min(count, len(nodes) - step)):
+            i = np.uint64(step + np.int64(k))
+            norm, link, gap = cosines[i] * norms[k], -sines[i] * norms[k], nodes[i] - centres[k]
+            norms[k] = length = np.sqrt(norm * norm + roots[i] * roots[i])
+            scale = 1 / length
+            c, s = (norm * scale, roots[i] * scale) if length > 0 else (0.0, 1.0)
+            shift = s * (2 * c * link + s * gap)
+            centres[k], nodes[i] = centres[k] + shift, nodes[i] - shift
+            roots[i], cosines[i], sines[i] = c * s * gap + (c * c - s * s) * link, c, s
+            found[k], values[i] = c * found[k] + s * values[i], c * values[i] - s * found[k]
+    return found[::-1]
 
 
 def _quantile_function(x: Any) -> Any:
@@ -141,7 +157,10 @@ def _quantile_function(x: Any) -> Any:
 
 def _moment(law: Any, *names: str) -> float | None:
     """The mean or the variance, if the distribution states it under one of these names."""
-    value: Any = next((getattr(law, name)() for name in names if hasattr(law, name)), None)
+    if isinstance(law, Density):
+        return None
+    with np.errstate(all="ignore"):  # SciPy works out higher moments too
+        value: Any = next((getattr(law, name)() for name in names if hasattr(law, name)), None)
     if np.ndim(value):
         raise ValueError("x must be one distribution, but its parameters are arrays")
     if value is not None and not np.isfinite(value):
@@ -149,7 +168,17 @@ def _moment(law: Any, *names: str) -> float | None:
     return value
 
 
+def _unshifted(law: Any) -> Any:
+    """A frozen discrete distribution less its `loc`, which can round values off their atoms."""
+    family: Any = getattr(law, "dist", None)
+    if not hasattr(family, "pmf"):
+        return law
+    shapes = {name: value for name, value in law.kwds.items() if name != "loc"}
+    return family(*law.args[: family.numargs], **shapes)
+
+
 def _tabulate(law: Any) -> _Quantiles:
+    law = _unshifted(law)
     quantile = _quantile_function(law)
     median = quantile(0.5)
     discrete = hasattr(law, "pmf") and bool(law.pmf(median) > 0)
@@ -157,7 +186,7 @@ def _tabulate(law: Any) -> _Quantiles:
         values, mass = _atoms(law, median)
         values, mass = values[mass > 1e-15], mass[mass > 1e-15]
         if len(values) < 2:
-            raise ValueError(f"x is constant (always {median}), so it has no scores")
+            raise ValueError("x is constant, so it has no scores")
         u = mid_ranks(mass)
     else:
         # The trapezoid rule in the log-odds of u, where the quantile function's poles are gone.
