@@ -491,4 +491,5 @@ us.lab.record(
 #
 # - Set `order` to 8. How many more terms does BIC keep?
 # - Set `start` to `"uniform"` or `"logistic"`. The comparison density changes; does the estimate?
-# - Replace `geyser` by `us.datasets.gagurine()`, whose dependence is monotone but far from a line.
+# - Load `us.datasets.gagurine()` in place of `us.datasets.geyser()`, and name its columns `"age"`
+#   and `"GAG"`. Its dependence is monotone but far from a line.
