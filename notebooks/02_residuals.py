@@ -182,10 +182,10 @@ us.lab.claim(
 
 # %%
 sample = np.sort(two_modes.sample(n_example, rng=rng))
-mu = us.sqr.mean_quantiles(n_example)
-knots = np.unique(np.r_[0:n_example:10, n_example - 1])
-corners = np.r_[sample[0] - 0.3, sample[knots], sample[-1] + 0.1]
-polygon = stats.rv_histogram((np.diff(np.r_[0, mu[knots], 1]), corners), density=False)
+knots = np.unique(np.r_[sample[::10], sample[-1]])
+heights = stats.rankdata(sample)[np.searchsorted(sample, knots)] / (n_example + 1)
+corners = np.r_[sample[0] - 0.3, knots, sample[-1] + 0.1]
+polygon = stats.rv_histogram((np.diff(np.r_[0, heights, 1]), corners), density=False)
 candidates = {
     "under-fitted": stats.norm(*stats.norm.fit(sample)),
     "true": two_modes,

@@ -202,15 +202,20 @@ for name in us.sqr.DECOYS:
 # ## From ten points up
 
 # %%
-fig, panels = plt.subplots(2, 3, figsize=(11, 5.5), sharex=True, sharey=True)
-for ax, name in zip(panels.flat, us.sqr.DECOYS, strict=True):
+tiers = (len(decoys) + 2) // 3
+fig, panels = plt.subplots(tiers, 3, figsize=(11, 2.75 * tiers), sharex=True, sharey=True)
+for ax in panels.flat[len(decoys) :]:
+    ax.remove()
+for ax, name in zip(panels.flat, decoys, strict=False):
     for score, label in LABELS.items():
         rows = aucs[(aucs.decoy == name) & (aucs.score == score)]
         ax.errorbar(rows.n, rows.auc, 2 * rows.se, marker=".", label=label)
     ax.axhline(0.5, color="0.7", linewidth=0.8, linestyle=":")
-    ax.set(title=name, xscale="log", xlabel="sample size N", ylabel="AUC ± 2 s.e.")
-    ax.label_outer()
-panels[0, 0].legend()
+    ax.set(title=name, xscale="log")
+    ax.tick_params(labelbottom=True)
+fig.supxlabel("sample size N", fontsize="medium")
+fig.supylabel("AUC ± 2 s.e.", fontsize="medium")
+panels.flat[0].legend()
 us.lab.figure(
     fig,
     "auc_by_size",
@@ -277,7 +282,9 @@ us.lab.claim(
 )
 
 # %%
-areas = ours[ours.index.isin(sizes, level="n")].unstack("score")
+# The paper's claims are about its own decoys, whatever others were added.
+theirs = ours.index.isin(us.sqr.DECOYS, level="decoy")
+areas = ours[theirs & ours.index.isin(sizes, level="n")].unstack("score")
 as_in_table_2 = not any(settings.values()) and amplitude is None and sizes == [5000, 20000, 100000]
 levels = np.linspace(0, 1, 201)[1:-1]
 between, noise = {}, {}
