@@ -115,7 +115,7 @@ def own_density(data: Data) -> tuple[Job, Job]:
 
 
 def halves(ours: Callable[..., object], peer: Callable[..., object]) -> Prepare:
-    """Two samples of one law, where neither test can stop early."""
+    """Two samples of one law, where any simulation of ours usually stops at its first round."""
 
     def prepare(data: Data) -> tuple[Job, Job]:
         x, complete = data.xy[:, 0], data.complete.xy[:, 0]
@@ -159,7 +159,7 @@ def plotted(make: Callable[[Data], Any]) -> Prepare:
 def decoy_row(name: str, formula: Callable[[np.ndarray], object]) -> Row:
     decoy = us.sqr.decoy(name)
     return Row(
-        f"sqr.decoy, {name}",
+        f"sqr.decoy, calling a built {name}",
         "its formula in NumPy",
         on_quantiles(decoy, lambda r: formula(np.asarray(r))),
         kinds=("sorted", "plain", "lists"),
@@ -170,6 +170,16 @@ def decoy_row(name: str, formula: Callable[[np.ndarray], object]) -> Row:
 
 def bell(r: np.ndarray, sigma: float) -> np.ndarray:
     return np.exp(-0.5 * ((r - 0.5) / sigma) ** 2)
+
+
+FORMULAS: dict[str, Callable[[np.ndarray], object]] = {
+    "dimple": lambda r: r + 0.01 * bell(r, 0.02),
+    "pulse": lambda r: r + 0.4 * (0.5 - r) * bell(r, 0.04),
+    "wavelet": lambda r: r + 0.01 * np.sin(20 * np.pi * r) * bell(r, 0.06),
+    "sine": lambda r: r + 0.01 * np.sin(10 * np.pi * r),
+    "beta": lambda r: special.betainc(0.95, 0.97, r),
+    "reduced": lambda r: 0.3 * np.sort(r) + 0.7 * np.r_[1 : len(r) + 1] / (len(r) + 1),
+}
 
 
 def beta_grid(_: int) -> object:
@@ -374,12 +384,17 @@ ROWS = [
         kinds=QUANTILES,
     ),
     Row("sqr.fit_curve", "curve_fit", curve, (300,), PLAIN),
-    decoy_row("dimple", lambda r: r + 0.01 * bell(r, 0.02)),
-    decoy_row("pulse", lambda r: r + 0.4 * (0.5 - r) * bell(r, 0.04)),
-    decoy_row("wavelet", lambda r: r + 0.01 * np.sin(20 * np.pi * r) * bell(r, 0.06)),
-    decoy_row("sine", lambda r: r + 0.01 * np.sin(10 * np.pi * r)),
-    decoy_row("beta", lambda r: special.betainc(0.95, 0.97, r)),
-    decoy_row("reduced", lambda r: 0.3 * np.sort(r) + 0.7 * np.r_[1 : len(r) + 1] / (len(r) + 1)),
+    *(decoy_row(name, formula) for name, formula in FORMULAS.items()),
+    Row(
+        "sqr.decoy, building and calling all six",
+        "their formulas in NumPy",
+        on_quantiles(
+            lambda r: [us.sqr.decoy(name)(r) for name in FORMULAS],
+            lambda r: [formula(r) for formula in FORMULAS.values()],
+        ),
+        kinds=PLAIN,
+        reason="a new decoy measures its amplitude or tabulates its cdf, in a few milliseconds.",
+    ),
     Row(
         "sqr.beta_parameters",
         "the paper's grid search",
