@@ -61,7 +61,9 @@ def test_the_compiled_entry_gives_the_same_score():
     r = us.sqr.surd(3000, rng=0)
     plan = scoring.plan(3000, 1025)
     for name, code in kernels.CODES.items():
-        compiled = kernels.standard_score(r[us.sqr.partition(3000, 1025)], plan, code)
+        compiled = kernels.score_rows(r[None, us.sqr.partition(3000, 1025)], plan, 1 << code)[
+            0, code
+        ]
         assert compiled == pytest.approx(us.sqr.score(r, name, partition=1025))
 
 

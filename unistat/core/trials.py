@@ -17,8 +17,9 @@ import pandas as pd
 
 from unistat.core import fingerprint, pools, trial_results, trial_store
 from unistat.core.checks import as_count
+from unistat.core.progress import progress_bar
 from unistat.core.trial_store import Batch
-from unistat.core.workers import count_workers, one_thread, progress_bar
+from unistat.core.workers import count_workers, one_thread
 
 MAX_TRIALS = 10**8
 _BATCH_SECONDS = 0.5

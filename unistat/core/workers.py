@@ -1,4 +1,4 @@
-"""How many cores to use, threads for compiled kernels, and progress bars."""
+"""How many cores to use, and the threads that use them."""
 
 import os
 import sys
@@ -62,32 +62,3 @@ def thread_map(
         return
     with ThreadPoolExecutor(count) as pool:
         yield from pool.map(function, items)
-
-
-class _NotebookLine:
-    """A stream that is one line of a cell's output. Text on stderr would leave a red box."""
-
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        self._handle: Any = None
-
-    def write(self, text: str) -> None:
-        from IPython.display import display
-
-        line = {"text/plain": text.strip()} if text.strip() else {}
-        if self._handle:
-            self._handle.update(line, raw=True)
-        elif line:
-            self._handle = display(line, raw=True, display_id=True)
-
-
-def progress_bar(total: int, description: str, *, show: bool = True) -> Any:
-    """A tqdm bar that appears after two seconds, where a person is watching."""
-    from tqdm import tqdm
-
-    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
-    watched = in_kernel or (sys.stderr is not None and sys.stderr.isatty())
-    hidden = not (show and watched) or bool(os.environ.get("UNISTAT_NO_PROGRESS"))
-    file = _NotebookLine() if in_kernel else None
-    return tqdm(total=total, desc=description, file=file, delay=2, leave=False, disable=hidden)

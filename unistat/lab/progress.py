@@ -3,7 +3,7 @@
 import sys
 from typing import Self
 
-from unistat.core.workers import progress_bar
+from unistat.core.progress import progress_bar
 from unistat.lab.execution import Run
 from unistat.lab.provenance import duration
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from unistat.core.checks import require_paired
+from unistat.core.progress import progress_bar
 from unistat.core.types import FloatArray
-from unistat.core.workers import blas_threads, count_workers, progress_bar, thread_map
+from unistat.core.workers import blas_threads, count_workers, thread_map
 from unistat.lp.batches import all_pairs, one_by_one
 from unistat.lp.encoding import Column, as_column, encode, rank_floats
 from unistat.lp.pairwise import LPINFOR, PVALUE, Coded, N

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from unistat.core.density import digest
+from unistat.core.progress import progress_bar
 from unistat.core.types import BoolArray, FloatArray, IntArray
-from unistat.core.workers import progress_bar
 from unistat.sqr import components, continuous
 from unistat.sqr.calibration import Verdict, by_resampling
 from unistat.sqr.cells import Cells, count_cells

@@ -202,12 +202,6 @@ def score_rows(r: FloatArray, plan: Plan, wanted: int) -> FloatArray:
 
 
 @njit(cache=True, nogil=True)
-def standard_score(r: FloatArray, plan: Plan, code: int) -> float:
-    """One signed, standardised score of the sorted values at the plan's ranks."""
-    return score_rows(r.reshape((1, len(r))), plan, 1 << code)[0, code]
-
-
-@njit(cache=True, nogil=True)
 def in_order(r: FloatArray) -> bool:
     """Whether every row rises within [0, 1], with no NaN."""
     for i in range(len(r)):

@@ -125,7 +125,7 @@ def plan(
     names: Iterable[str] = SCORES,
     corrections: Source = "fitted",
 ) -> kernels.Plan:
-    """What `kernels.standard_score` needs to give these scores inside a compiled loop."""
+    """What `kernels.score_rows` needs to give these scores inside a compiled loop."""
     return _plan(n, n if size is None else size, tuple(names), corrections)
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unistat.core.progress import progress_bar
 from unistat.core.types import FloatArray
-from unistat.core.workers import progress_bar, thread_map
+from unistat.core.workers import thread_map
 from unistat.sqr import calibration, components, continuous
 from unistat.sqr.bands import BAND_LEVELS, surprises
 from unistat.sqr.cells import Cells
