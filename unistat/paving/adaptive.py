@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -49,7 +50,7 @@ def histogram(
         chunks or a function that yields chunks is read in a few passes and never held whole.
     max_count
         The slides' k_n: stop when no leaf holds more. If neither this nor `max_leaves` is given,
-        it is chosen by leave-one-out likelihood.
+        it is chosen by a leave-one-out loss.
     box
         The closed root box, one (low, high) for each axis. The default is the points' extent.
     rng
@@ -57,7 +58,8 @@ def histogram(
     max_leaves
         Stop at this many leaves.
     max_depth
-        Bisect no leaf at this depth.
+        Bisect no leaf at this depth. If no limit is given at all and a column is rounded, it is
+        chosen so that the leaves do not close in on the tied values.
 
     Examples
     --------
@@ -112,6 +114,12 @@ class AdaptiveHistogram(Histogram):
     def max_count(self) -> int | None:
         """The k_n that was given or chosen; None under a leaf budget alone."""
         return self._data.rule.max_count or self._data.paved[1]
+
+    @property
+    def max_depth(self) -> int | None:
+        """The limit on depth that was given, or chosen for rounded columns; otherwise None."""
+        depth = len(self.tree.axes)
+        return depth if depth < len(self._tree.axes) else self._data.rule.max_depth
 
     @property
     def sample_digest(self) -> int:
@@ -180,6 +188,7 @@ class AdaptiveHistogram(Histogram):
     def prune(self, max_count: int | None = None, *, max_leaves: int | None = None) -> Self:
         """A new histogram of the same points, with leaves merged back along the queue's path."""
         rule, tree = self._rule_with(max_count, max_leaves), self.tree
+        rule = rule._replace(max_depth=self.max_depth)
         if budget := self._data.rule.max_leaves:
             rule = rule._replace(max_leaves=min(rule.max_leaves or budget, budget))
         if self.max_count is not None:
@@ -231,7 +240,8 @@ class AdaptiveHistogram(Histogram):
         if isinstance(self._data.points, Source):
             return state
         settings = {"rule": tuple(self._data.rule), "box_given": self._box_given}
-        return state | settings | {"points": self._data.points, "max_count": self.max_count}
+        limits = {"max_count": self.max_count, "max_depth": self.max_depth}
+        return state | settings | limits | {"points": self._data.points}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Any:
@@ -242,5 +252,8 @@ class AdaptiveHistogram(Histogram):
         points = for_kernels(state["points"])
         if points.shape != (tree.count[0], len(tree.box)):
             raise ValueError("its points do not match its tree")
-        sample = PavedSample(tree, points, rule, (tree, state["max_count"]))
+        limited = replace(tree, axes=tree.axes[: state.get("max_depth")])
+        if tree.depth.max() > len(limited.axes):
+            raise ValueError("its tree is deeper than its limit")
+        sample = PavedSample(tree, points, rule, (limited, state["max_count"]))
         return cls(sample, state["labels"], state["box_given"])

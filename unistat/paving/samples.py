@@ -1,12 +1,15 @@
 """The points behind an adaptive histogram, and their paving as more of them arrive."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from unistat.core.density import digest
 from unistat.core.types import FloatArray
 from unistat.paving.massive import grow_in_passes
+from unistat.paving.resolution import Sketch
 from unistat.paving.sources import Source
 from unistat.paving.splitting import grow
 from unistat.paving.stopping import Rule
@@ -34,6 +37,7 @@ class PavedSample:
         self.n = points.n if isinstance(points, Source) else len(points)
         self._arrived: list[FloatArray] = []
         self._stream: Stream | None = None
+        self._sketch: Sketch | None = None
         self._paved: tuple[Tree, int | None] | None = paved or self._pave()
 
     def add(self, points: FloatArray) -> None:
@@ -78,6 +82,7 @@ class PavedSample:
             return
         old, new = self._points, np.concatenate(self._arrived)
         stream, self._stream = self._stream, None  # an interruption leaves no half-made stream
+        sketch = self._sketch and self._sketch.merged(Sketch.of(new.shape[1], [new]))
         points: FloatArray | Source
         if isinstance(old, Source):
             points = old.followed_by(new)
@@ -90,19 +95,27 @@ class PavedSample:
             stream.add(new)
             points = stream.points
         self._points, self._stream, self._arrived, self._paved = points, stream, [], None
+        self._sketch = sketch
         if not stream:  # paving reorders the points, so it comes before they can be shared
             self._paved = self._pave()
 
     def _pave(self) -> tuple[Tree, int | None]:
-        return self.rule.apply(self._build, self.n, len(self.root.box))
+        root, dim, points = self.root, len(self.root.box), self._points
+        if self.rule[:3] == (None, None, None):
+            work = partial(Sketch.of, dim)
+            self._sketch = self._sketch or (
+                points.fold(work, Sketch.merged) if isinstance(points, Source) else work([points])
+            )
+            root = replace(root, axes=root.axes[: self._sketch.depth(root, self.n)])
+        return self.rule.apply(partial(self._build, root), self.n, dim)
 
-    def _build(self, max_count: int) -> Tree:
+    def _build(self, root: Tree, max_count: int) -> Tree:
         if isinstance(self._points, Source):
-            return grow_in_passes(self.root, self._points, max_count)
+            return grow_in_passes(root, self._points, max_count)
         if not self._stream:
-            return grow(self.root, self._points, max_count)
-        if max_count < self._stream.max_count:
+            return grow(root, self._points, max_count)
+        if max_count < self._stream.max_count or len(root.axes) != self._stream.max_depth:
             points = self._points.copy()
-            self._stream = Stream(grow(self.root, points, max_count), points, max_count)
+            self._stream = Stream(grow(root, points, max_count), points, max_count)
             self._points = points
         return self._stream.tree(max_count)

@@ -20,7 +20,7 @@ class Stream:
     """The paving of `points` for one `max_count`. It takes O(depth) time to add or find a point."""
 
     def __init__(self, tree: Tree, points: FloatArray, max_count: int) -> None:
-        self.max_count, self._root = max_count, tree.stump()
+        self.max_count, self.max_depth, self._root = max_count, len(tree.axes), tree.stump()
         self._n, self._size = len(points), len(tree.depth)
         self._rows, self._earlier = points, np.empty(len(points), np.int64)
         self._nodes = nodes = np.zeros(self._size, _NODE)
@@ -49,7 +49,7 @@ class Stream:
     def tree(self, max_count: int) -> Tree:
         """The paving for this count or any larger, in time linear in its own leaves."""
         depth, count = np.empty(self._size, np.int64), np.empty(self._size)
-        size = _flatten(self._nodes, len(self._root.axes), max_count, depth, count)
+        size = _flatten(self._nodes, self.max_depth, max_count, depth, count)
         return replace(self._root, depth=depth[:size], count=count[:size])
 
     def log_density(self, points: FloatArray) -> FloatArray:
