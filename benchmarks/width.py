@@ -142,7 +142,8 @@ def table(area: str, rows: list[Row]) -> list[str]:
     if losses:
         print("\nOver twice the peer's time:\n")
     for reason, names in losses.items():
-        print(f"- {', '.join(names)}: {reason or 'NO REASON GIVEN.'}")
+        sentence = reason[:1].upper() + reason[1:] or "NO REASON GIVEN."
+        print(f"- {sentence} ({'; '.join(names)})")
     return losses.get("", [])
 
 

@@ -242,7 +242,7 @@ def curve(data: Data) -> tuple[Job, Job]:
 ROWS = [
     Row(
         "sqr.residuals",
-        "kstest",
+        "`kstest`",
         on_columns(
             lambda x, y: us.sqr.residuals(x, LAW, nan_policy="omit"),
             lambda x, y: stats.kstest(x, LAW.cdf),
@@ -251,21 +251,21 @@ ROWS = [
     Row("sqr.Residuals.outside", "z against a limit, in NumPy", outside, kinds=PLAIN),
     Row(
         "sqr.band",
-        "beta.interval",
+        "`beta.interval`",
         on_size(us.sqr.band, lambda n: stats.beta.interval(0.99, np.r_[1 : n + 1], np.r_[n:0:-1])),
         (300, 1000, 10_000),
         PLAIN,
     ),
     Row(
         "sqr.goodness_of_fit",
-        "kstest",
+        "`kstest`",
         on_columns(lambda x, y: fit_test(x, LAW), lambda x, y: stats.kstest(x, LAW.cdf)),
         kinds=UNTIED,
         reason="sorted input spares the peer its main cost; we have ten statistics to its one.",
     ),
     Row(
         "sqr.goodness_of_fit, finely rounded",
-        "kstest",
+        "`kstest`",
         lambda data: on_columns(
             lambda x, y: fit_test(x, LAW), lambda x, y: stats.kstest(x, LAW.cdf)
         )(Data(data.n, data.kind, data.xy.round(2))),
@@ -273,22 +273,22 @@ ROWS = [
     ),
     Row(
         "sqr.goodness_of_fit, coarsely rounded",
-        "kstest",
+        "`kstest`",
         on_columns(lambda x, y: fit_test(x, LAW), lambda x, y: stats.kstest(x, LAW.cdf)),
         kinds=("tied",),
         reason=SIMULATED,
     ),
-    Row("sqr.goodness_of_fit, Poisson", "chisquare", counts, kinds=PLAIN, reason=SIMULATED),
+    Row("sqr.goodness_of_fit, Poisson", "`chisquare`", counts, kinds=PLAIN, reason=SIMULATED),
     Row(
         "sqr.goodness_of_fit, 199 normal refits",
-        "SciPy's goodness_of_fit",
+        "SciPy's `goodness_of_fit`",
         refitted(stats.norm, 199),
         (100, 1000, 10_000),
         UNTIED,
     ),
     Row(
         "sqr.goodness_of_fit, 99 normal refits of rounded values",
-        "SciPy's goodness_of_fit",
+        "SciPy's `goodness_of_fit`",
         refitted(stats.norm, 99),
         (300, 1000, 10_000),
         ("tied",),
@@ -296,30 +296,30 @@ ROWS = [
     ),
     Row(
         "sqr.goodness_of_fit, 99 logistic refits",
-        "SciPy's goodness_of_fit",
+        "SciPy's `goodness_of_fit`",
         refitted(stats.logistic, 99),
         (300, 3000),
         PLAIN,
     ),
     Row("sqr.goodness_of_fit, 19 density refits", "the 19 fits", own_density, (300, 3000), PLAIN),
-    Row("sqr.two_sample", "ks_2samp", halves(two_sample, stats.ks_2samp), kinds=UNTIED),
+    Row("sqr.two_sample", "`ks_2samp`", halves(two_sample, stats.ks_2samp), kinds=UNTIED),
     Row(
         "sqr.two_sample, coarsely rounded",
-        "ks_2samp",
+        "`ks_2samp`",
         halves(two_sample, stats.ks_2samp),
         kinds=("tied",),
         reason=SIMULATED,
     ),
-    Row("sqr.two_sample, unlike samples", "ks_2samp", on_columns(two_sample, stats.ks_2samp)),
+    Row("sqr.two_sample, unlike samples", "`ks_2samp`", on_columns(two_sample, stats.ks_2samp)),
     Row(
         "sqr.two_sample, with its findings",
-        "ks_2samp",
+        "`ks_2samp`",
         on_columns(lambda x, y: two_sample(x, y).findings, stats.ks_2samp),
         kinds=PLAIN,
     ),
     Row(
         "sqr.goodness_of_fit, with its findings",
-        "kstest",
+        "`kstest`",
         on_columns(lambda x, y: fit_test(y, LAW).findings, lambda x, y: stats.kstest(y, LAW.cdf)),
         kinds=PLAIN,
     ),
@@ -349,7 +349,7 @@ ROWS = [
     Row("sqr.surd", "sorting uniforms", on_size(partial(us.sqr.surd, rng=0), uniform), kinds=PLAIN),
     Row(
         "sqr.partition",
-        "linspace, rounded",
+        "`linspace`, rounded",
         on_size(
             lambda n: us.sqr.partition(n, us.sqr.partition_sizes(n, smallest=3)[-2]),
             lambda n: np.linspace(0, n - 1, 1 + 2 ** int(math.log2(n - 1))).round().astype(int),
@@ -379,11 +379,11 @@ ROWS = [
     ),
     Row(
         "sqr.moments",
-        "describe",
+        "`describe`",
         on_columns(lambda x, y: us.sqr.moments(x), lambda x, y: stats.describe(x)),
         kinds=QUANTILES,
     ),
-    Row("sqr.fit_curve", "curve_fit", curve, (300,), PLAIN),
+    Row("sqr.fit_curve", "`curve_fit`", curve, (300,), PLAIN),
     *(decoy_row(name, formula) for name, formula in FORMULAS.items()),
     Row(
         "sqr.decoy, building and calling all six",
@@ -402,11 +402,11 @@ ROWS = [
         (300,),
         PLAIN,
     ),
-    Row("sqr.roc", "roc_auc_score", roc, kinds=QUANTILES),
-    Row("sqr.roc_curves", "roc_auc_score", roc_table, kinds=PLAIN, covers=("sqr.auc_table",)),
+    Row("sqr.roc", "`roc_auc_score`", roc, kinds=QUANTILES),
+    Row("sqr.roc_curves", "`roc_auc_score`", roc_table, kinds=PLAIN, covers=("sqr.auc_table",)),
     Row(
         "sqr.compare_scores, 100 trials",
-        "NumPy and roc_auc_score",
+        "NumPy and `roc_auc_score`",
         on_size(compared, numpy_compared),
         (300, 1000, 10_000),
         PLAIN,
@@ -444,5 +444,5 @@ ROWS = [
         PLAIN,
         covers=("plots.sqr.decoy",),
     ),
-    Row("sqr.Roc.plot", "RocCurveDisplay", roc_plot, kinds=PLAIN, covers=("plots.sqr.roc",)),
+    Row("sqr.Roc.plot", "`RocCurveDisplay`", roc_plot, kinds=PLAIN, covers=("plots.sqr.roc",)),
 ]
