@@ -111,6 +111,19 @@ def test_gross_outliers_cost_no_more_than_their_mass(kind):
     assert beyond == pytest.approx(0.01, abs=0.003)
 
 
+def test_a_wide_component_is_fitted_with_the_rest():
+    def logpdf(x):
+        narrow, wide = (stats.norm.logpdf(x, 0, scale).sum(axis=1) for scale in (1, 10))
+        return np.logaddexp(np.log(0.98) + narrow, np.log(0.02) + wide)
+
+    truth, errors = type("Truth", (), {"logpdf": staticmethod(logpdf)}), []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        points = rng.normal(size=(5000, 2)) * np.where(rng.random((5000, 1)) < 0.02, 10, 1)
+        errors.append(l1_error(fit(points[:1000], 0).logpdf, truth, points[1000:]))
+    assert np.mean(errors) < 0.066
+
+
 @pytest.mark.parametrize("law", [stats.norm, stats.cauchy, stats.lognorm(2), stats.uniform])
 def test_a_smooth_tail_is_not_taken_for_outliers(law):
     assert strays(law.rvs(size=(20_000, 5), random_state=0) - law.median()).mean() < 0.005

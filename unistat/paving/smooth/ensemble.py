@@ -10,7 +10,7 @@ from unistat.core.checks import as_points, column_names
 from unistat.core.density import axis_labels, digest
 from unistat.paving.boxes import check_width
 from unistat.paving.smooth import warps
-from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order
+from unistat.paving.smooth.averaged import AveragedPavings, Part, leaf_order, log_background
 from unistat.paving.smooth.columns import prepare, spike
 from unistat.paving.smooth.normals import Normals
 from unistat.paving.smooth.search import Search
@@ -60,27 +60,44 @@ def _average(
     points: FloatArray, atoms: list[FloatArray], groups: IntArray, rng: np.random.Generator
 ) -> tuple[list[Part], int, float]:
     """The parts for points in standard units, their number of pavings, and the weight left over."""
-    n, dim = points.shape
-    far = strays(points)
-    rows = np.flatnonzero(~far)
-    rows = rows[leaf_order(points[rows])]
-    search = Search(points[rows], groups[rows], rng)
-    search.explore((warps.IDENTITY,) * dim, 0)
-    search.prune()
-    maps, terms = zip(*map(warps.normalising, search.points.T, atoms), strict=True)
-    if sum(terms):
-        search.explore(maps, sum(terms))
-    weights = search.refine()
+    parts: list[Part] = []
+    n_pavings, background, left = 0, 0.0, len(points)
+    for search in _explored(points, atoms, groups, rng)[1]:
+        weights, share = search.refine(), len(search.points) / len(points)
+        faint = max(1 - weights.sum(), 0.1 / left)
+        found, more = search.parts(weights * share * (1 - faint) / (weights.sum() or 1))
+        parts, n_pavings, background = parts + found, n_pavings + more, background + share * faint
+        left -= len(search.points)
+    return parts, n_pavings, background + left / len(points)
 
-    background, share = max(1 - weights.sum(), 0.1 / n), len(rows) / n
-    parts, n_pavings = search.parts(weights * share * (1 - background) / (weights.sum() or 1))
-    others: list[Part] = []
-    more, left = 0, 1.0
-    if far.sum() >= _OWN_FIT:
-        others, more, left = _average(points[far], atoms, groups[far], rng)
-    for maps, mixture in others:
-        parts.append(Part(maps, mixture._replace(weight=mixture.weight * (1 - share))))
-    return parts, n_pavings + more, share * background + (1 - share) * left
+
+def _explored(
+    points: FloatArray, atoms: list[FloatArray], groups: IntArray, rng: np.random.Generator
+) -> tuple[float, list[Search]]:
+    """The held-out log-likelihood, and the searches of the bulk, its strays, theirs and so on.
+
+    A wide component also breaks a tail, but is better fitted with the rest, so both ways are tried.
+    """
+
+    def without(far: BoolArray) -> tuple[float, list[Search]]:
+        rows = np.flatnonzero(~far)
+        rows = rows[leaf_order(points[rows])]
+        search = Search(points[rows], groups[rows], rng)
+        search.explore((warps.IDENTITY,) * points.shape[1], 0)
+        search.prune()
+        maps, terms = zip(*map(warps.normalising, search.points.T, atoms), strict=True)
+        if sum(terms):
+            search.explore(maps, sum(terms))
+        if far.sum() >= _OWN_FIT:
+            score, others = _explored(points[far], atoms, groups[far], rng)
+        else:
+            score, others = log_background(points[far]).sum(), []
+        score += sum(size * np.log(size / len(far)) for size in (len(rows), far.sum()) if size)
+        return score + max(candidate.score for candidate in search.candidates), [search, *others]
+
+    many, few = strays(points), strays(points, breaks=False)
+    ways = [many] if np.array_equal(many, few) else [many, few]
+    return max(map(without, ways), key=lambda way: way[0])
 
 
 def _with_spikes(part: Part, varies: BoolArray) -> Part:

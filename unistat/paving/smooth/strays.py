@@ -11,13 +11,14 @@ _GROSS = 0.6  # the least mean logarithm of how far the outliers lie beyond a br
 _NEIGHBOURS = 20
 
 
-def strays(points: FloatArray) -> BoolArray:
-    """The rows, in standard units, that lie beyond a break in a tail or far beyond all others."""
+def strays(points: FloatArray, *, breaks: bool = True) -> BoolArray:
+    """The rows, in standard units, that lie far beyond all others, or beyond `breaks` in tails."""
     n, dim = points.shape
     far = np.zeros(n, bool)
     for column, ordered in zip(points.T, np.sort(points.T), strict=True):
-        low, high = (_outliers(tail, _EVIDENCE + np.log(dim)) for tail in (-ordered, ordered[::-1]))
-        ordered = ordered[low : n - high]
+        if breaks:
+            low, high = (_outliers(t, _EVIDENCE + np.log(dim)) for t in (-ordered, ordered[::-1]))
+            ordered = ordered[low : n - high]
         rank = min(max(1, round(n ** (1 / 3) / 2)), (len(ordered) - 1) // 4)
         inner = ordered[rank], ordered[-1 - rank]
         reach = (_FENCE + 100 / n) * (inner[1] - inner[0])
