@@ -238,6 +238,8 @@ print(f"between random groups: {us.paving.l1_distance(*two_periods(rng.permutati
 #
 # ## Things to try
 #
-# - Raise `max_depth` to 60 and `max_count` to 20, and look at `solid.marginal("depth (km)")`.
+# - Set `max_depth` to 60 and `max_count` to 2, and find the fixed depths in the plot of
+#   `solid.marginal("depth (km)")`.
 # - Keep only magnitudes of 4 and above. Do the regions move?
-# - Add magnitude as a fourth axis and take its conditional density at two depths.
+# - Pave `hypocentres` with 100 times the magnitude as a fourth axis, and compare its conditional
+#   density at two depths. Why does it need the factor?

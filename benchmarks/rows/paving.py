@@ -40,6 +40,7 @@ ENSEMBLE = (
 FIXED = (
     "Checking, warping and the background add a fixed cost, which shows on a few hundred points."
 )
+INDEX = "It links the nodes and lists the points once, a fixed cost that shows on a few hundred."
 WAVES = "The Levy density sums ten cosines at each point, and is sampled exactly by rejection."
 
 
@@ -93,7 +94,7 @@ def from_chunks(data: Data) -> Jobs:
 
 
 def inserting(data: Data) -> Jobs:
-    """Twenty inserts into n points, each followed by a query."""
+    """Twenty inserts into n points, each followed by a query. The first has its own row."""
     model, (counts, edges) = paved(data), grid(data.xy)
     arriving = data.xy[:20, None]
 
@@ -109,6 +110,12 @@ def inserting(data: Data) -> Jobs:
 
     ours()
     return ours, peer
+
+
+def first_insert(model: AdaptiveHistogram, points: Any) -> object:
+    fresh, point = model.prune(MAX_COUNT), np.asarray(points)[:1]
+    fresh.insert(point)
+    return fresh.pdf(point)
 
 
 def streaming(data: Data) -> Jobs:
@@ -367,6 +374,7 @@ ROWS = [
         kinds=COMPLETE,
     ),
     Row(A + "insert, batches", "`histogramdd` of each", streaming, kinds=COMPLETE),
+    Row(A + "insert, the first", AGAIN, asking(first_insert), kinds=SHAPES, reason=INDEX),
     Row(A + "insert, between queries", "`histogramdd` of each", inserting, kinds=SHAPES),
     Row(A + "grow", AGAIN, asking(lambda h, _: h.grow(MAX_COUNT // 2)), kinds=SHAPES),
     Row(
