@@ -113,7 +113,7 @@ def round_trip(fit: Callable[[Data], Any], data: Data) -> Jobs:
 def estimating(method: str, data: Data) -> Jobs:
     X = data.points
     pair = DensityEstimator(), GaussianMixture(5, random_state=0)
-    models = pair if method == "fit" else [model.fit(data.xy[:2000]) for model in pair]
+    models = pair if method == "fit" else [m.fit(Data.draw(2000, "plain").xy) for m in pair]
     ours, peer = (partial(getattr(m, method), data.n if method == "sample" else X) for m in models)
     return ours, peer
 
@@ -312,8 +312,8 @@ READS = (
     "is told or takes for granted; that costs a few milliseconds and a second pass over the cells."
 )
 MIXTURES = (
-    "It is `paving.fit`, which fits and averages many models, where the peer has one of a size "
-    "that it is told."
+    "It is `paving.fit`, an average of many mixtures, where the peer is one of a size that it "
+    "is told."
 )
 ROWS = [
     Row(

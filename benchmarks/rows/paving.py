@@ -358,6 +358,7 @@ ROWS = [
         "paving.histogram, chosen count",
         GRID,
         building(lambda x: us.paving.histogram(x, nan_policy="omit")),
+        reason="It scores every count and looks for rounding, where the peer is told its bins.",
     ),
     Row(
         "paving.histogram, leaf budget",
