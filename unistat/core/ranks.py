@@ -54,8 +54,8 @@ def level_at(edges: FloatArray, u: FloatArray) -> IntArray:
         return np.searchsorted(edges[1:-1], u)
     levels = np.empty(u.shape, dtype=np.int64)
     _search(
-        np.require(edges, requirements="CW"),
-        np.require(u, requirements="CW").ravel(),
+        np.require(edges, requirements=("C", "W")),
+        np.require(u, requirements=("C", "W")).ravel(),
         levels.ravel(),
     )
     return levels
