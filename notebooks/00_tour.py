@@ -74,8 +74,8 @@ us.lab.figure(floor.plot(), "floor", "The density, its band, its spikes as stems
 #
 # Is the length of a penguin's flipper normal? The test fits the family, allows for that and for
 # rounding, and says where the model is off.
-# The plot shows the *scaled quantile residuals*, which for a true model stay
-# inside the band at any sample size.
+# The plot shows the *scaled quantile residuals*, which for a true model keep
+# to the grey area at any sample size.
 
 # %%
 test = us.sqr.goodness_of_fit(us.datasets.penguins()["flipper_length_mm"].dropna(), stats.norm)
@@ -127,7 +127,9 @@ fig, axes = plt.subplots(1, 2, figsize=(11, 4.4))
 (early + late).plot(axes[0])
 us.paving.fit(points, rng=seed).plot(axes[1], box=box)
 us.lab.figure(
-    fig, "quakes", "New Zealand's earthquakes: the sum of two pavings, and the smooth estimate."
+    fig,
+    "quakes",
+    "New Zealand's earthquakes: the sum of two pavings, white where empty, and the smooth fit.",
 )
 
 # %% [markdown]

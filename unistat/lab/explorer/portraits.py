@@ -75,9 +75,9 @@ def pair_portraits(x: pd.Series, y: pd.Series) -> Iterator[tuple[str, Any, str]]
             points = pd.concat([x, y], axis=1).astype(float)
             sentence = (
                 f"Boxes are halved wherever rows crowd, so small, bright ones mark the commonest "
-                f"combinations of {x.name} and {y.name}."
+                f"combinations of {x.name} and {y.name}. White ones are empty."
             )
-            yield "paving", paving_plots.pair(points, panels.panel(), colorbar=False), sentence
+            yield "paving", paving_plots.pair(points, panels.panel()), sentence
 
 
 def _drawable(column: pd.Series) -> pd.Series:

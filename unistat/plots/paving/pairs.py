@@ -28,7 +28,6 @@ def pair(
     ax: Any = None,
     *,
     max_leaves: int = 400,
-    colorbar: bool = True,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """The histogram of two columns, paved as they appear in the picture.
@@ -67,8 +66,7 @@ def pair(
             axis.get_major_formatter().set_powerlimits((-3, 5))
     if by_rank[0]:
         ax.tick_params(axis="x", labelrotation=25)
-    if colorbar:
-        ax.figure.colorbar(patches, ax=ax, label="density relative to an even spread")
+    ax.figure.colorbar(patches, ax=ax, label="density ÷ an even spread")
     return ax
 
 
