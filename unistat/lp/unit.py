@@ -9,11 +9,11 @@ from unistat.core.types import FloatArray
 
 def nearest_density(values: FloatArray, mass: FloatArray, cap: float = np.inf) -> FloatArray:
     """The density on cells nearest in L2 to these values: shift them, and clip to [0, cap]."""
-    low, high = values.min() - 1, values.max()
-    shift = values @ mass - 1
+    low, high = float(values.min()) - 1, float(values.max())
+    shift = float(values @ mass) - 1
     for _ in range(100):  # Newton's steps on a broken line, or bisection where they stray
         density = np.clip(values - shift, 0, cap)
-        excess = density @ mass - 1
+        excess = float(density @ mass) - 1
         if abs(excess) < 1e-14:
             break
         low, high = (shift, high) if excess > 0 else (low, shift)
