@@ -45,7 +45,7 @@ def build(shape: str, n: int, d: int) -> None:
         "grid": lambda: np.histogramdd(points),
         "tree": lambda: cKDTree(points, leafsize=MAX_COUNT),
     }
-    seconds = race(runners, rounds=3, budget=2)
+    seconds = race(runners, rounds=3, budget=2, least=2)
     row(
         shape,
         f"{n:,}",

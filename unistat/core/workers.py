@@ -2,9 +2,10 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -14,6 +15,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+
+_lock = threading.Lock()
+_holds: list[int] = []
+_usual: dict[str, tuple[Any, int]] = {}  # each held library, and the threads that it had before
 
 
 def count_workers(workers: int | None = None) -> int:
@@ -33,15 +38,34 @@ def core_limits(cores: int) -> dict[str, str]:
     return dict.fromkeys(names, str(cores))
 
 
-def one_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_thread() -> Iterator[None]:
     """A context that holds BLAS and OpenMP to one thread."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
+    with blas_threads(1), _thread_pools(len(sys.modules)).select(user_api="openmp").limit(limits=1):
+        yield
 
 
-def blas_threads(most: int) -> AbstractContextManager[Any]:
-    """A context that holds BLAS to at most this many threads."""
-    blas = _thread_pools(len(sys.modules)).select(user_api="blas")
-    return blas.limit(limits=min([most, *(library["num_threads"] for library in blas.info())]))
+@contextmanager
+def blas_threads(most: int) -> Iterator[None]:
+    """A context that holds BLAS to at most this many threads. Callers' contexts may overlap."""
+    with _lock:
+        for library in _thread_pools(len(sys.modules)).select(user_api="blas").lib_controllers:
+            _usual.setdefault(library.filepath, (library, library.num_threads))
+        _holds.append(most)
+        _apply_holds()
+    try:
+        yield
+    finally:
+        with _lock:
+            _holds.remove(most)
+            _apply_holds()
+
+
+def _apply_holds() -> None:
+    for library, usual in _usual.values():
+        library.set_num_threads(min([usual, *_holds]))
+    if not _holds:
+        _usual.clear()
 
 
 @lru_cache(maxsize=1)
@@ -60,5 +84,6 @@ def thread_map(
     if count == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(count) as pool:
+    # Idle BLAS threads would spin on the cores that ours need.
+    with blas_threads(1), ThreadPoolExecutor(count) as pool:
         yield from pool.map(function, items)

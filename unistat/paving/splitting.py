@@ -59,10 +59,10 @@ def grow(root: Tree, points: FloatArray, max_count: int, sorts: int = _MAX_SORTS
         if nodes <= len(depth) and n_stuck <= len(stuck):
             break
     tree = replace(root, depth=depth[:nodes], count=count[:nodes])
-    if not n_stuck:
+    leaves, their_keys = stuck[:n_stuck][depth[stuck[:n_stuck, 0]] < len(root.axes)].T
+    if not len(leaves):
         return tree
     del keys
-    leaves, their_keys = stuck[:n_stuck].T
     return _past_the_keys(tree, coder, leaves, their_keys, points, max_count, sorts - 1)
 
 
