@@ -43,9 +43,10 @@ def build(shape: str, n: int, d: int) -> None:
         "given": lambda: us.paving.histogram(points, MAX_COUNT),
         "chosen": lambda: us.paving.histogram(points),
         "grid": lambda: np.histogramdd(points),
-        "tree": lambda: cKDTree(points, leafsize=MAX_COUNT),
     }
     seconds = race(runners, rounds=3, budget=2, least=2)
+    # Apart, because a virtual machine takes idle memory back meanwhile, at the next runner's cost.
+    seconds |= race({"tree": lambda: cKDTree(points, leafsize=MAX_COUNT)}, rounds=3, budget=2)
     row(
         shape,
         f"{n:,}",
