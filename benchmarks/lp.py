@@ -5,8 +5,10 @@ Run `python benchmarks/lp.py`, or add `--large` for the memory of a 100,000 × 1
 
 import sys
 import time
+import timeit
 import tracemalloc
 import warnings
+from functools import partial
 
 import dcor
 import numpy as np
@@ -108,6 +110,17 @@ def copula_row(name: str, n: int, repeats: int) -> None:
     row(name, f"{n:,}", f"{scores['peer']:.3f}", f"{scores['ours']:.3f}", f"{ratio:.1f}")
 
 
+def cores() -> None:
+    header("screen", "wall seconds on one core", "on all", "speed-up")
+    full = pd.DataFrame(np.random.default_rng(1).normal(size=(10_000, 200)))
+    for task, frame in {"10,000 × 200": full, "the same, 5% missing": with_gaps(full)}.items():
+        one, every = (
+            min(timeit.repeat(partial(us.lp.screen, frame, workers=workers), number=1, repeat=3))
+            for workers in (1, None)
+        )
+        row(task, f"{one:.2f}", f"{every:.2f}", f"{one / every:.1f}")
+
+
 def copulas() -> None:
     header("copula", "n", "TLL's held-out log-likelihood", "ours", "times faster")
     for n, repeats in ((10_000, 3), (500, 10)):
@@ -131,5 +144,6 @@ if __name__ == "__main__":
     if "--large" not in sys.argv:
         speed()
         copulas()
+        cores()
     header("screen", "input and output, MB", "peak allocated, MB", "seconds, traced")
     memory(*((100_000, 1000) if "--large" in sys.argv else (10_000, 200)))

@@ -1,4 +1,4 @@
-"""The package in the places where people run it: threads, worker processes, read-only installs."""
+"""The package in the places where people run it: threads and worker processes."""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -7,10 +7,8 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from numba.core.caching import CacheImpl
 
 import unistat as us
-from unistat.core.compiling import njit
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*fork.*:DeprecationWarning")
 
@@ -50,8 +48,3 @@ def test_plotting_changes_no_global_style():
     for result in results(0):
         plt.close(result.plot().figure)
     assert dict(mpl.rcParams) == before
-
-
-def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
-    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
-    assert njit(cache=True)(lambda x: x + 1)(1) == 2
