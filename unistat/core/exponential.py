@@ -39,7 +39,7 @@ class Solution(NamedTuple):
 # Its sums must keep their order, which the other kernels' need not.
 @njit(cache=True, fastmath={"contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def exp(x: float) -> float:
-    """eˣ for |x| < 700, to 15 digits, in a form that lets a loop around it be vectorised."""
+    """eˣ for −708 ≤ x ≤ 709, to 15 digits, in a form that lets a loop around it be vectorised."""
     shifted = x * 1.4426950408889634 + _ROUNDER
     twos = shifted - _ROUNDER
     r = x - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10

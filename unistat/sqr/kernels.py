@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unistat.core import exponential
 from unistat.core.compiling import njit
 from unistat.core.types import FloatArray, IntArray
 
@@ -58,15 +59,9 @@ def log(x: float) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
 def exp(x: float) -> float:
-    """The exponential of x <= 709, to 13 digits, in arithmetic that vectorises."""
-    bounded = x if x > -708.0 else -708.0
-    twos = np.rint(bounded * (1 / _LOG_2))
-    s = bounded - twos * _LOG_2
-    series = 1 + s * (1 / 9) * (1 + s * (1 / 10) * (1 + s * (1 / 11) * (1 + s * (1 / 12))))
-    series = 1 / 120 + s * (1 / 720 + s * (1 / 5040 + s * (1 / 40320) * series))
-    series = 1 + s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * series))))
-    scale = np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64)
-    return series * scale if x > -708.0 else 0.0
+    """`exponential.exp` for any x <= 709: 0 where that would underflow."""
+    value = exponential.exp(x if x > -708.0 else -708.0)
+    return value if x > -708.0 else 0.0
 
 
 @njit(**VECTORISED)

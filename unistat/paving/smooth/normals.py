@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unistat.core import exponential
 from unistat.core.compiling import njit
 from unistat.core.types import FloatArray
 
@@ -65,14 +66,8 @@ def factors(covariance: FloatArray) -> FloatArray:
 
 @njit(**FAST)
 def exp(x: float) -> float:
-    """exp(x) on [-40, 0] to thirteen digits, in a form that vectorises."""
-    t = max(x, -40.0) / 128
-    y = 1 / 362880 + t * (1 / 3628800 + t / 39916800)
-    y = 1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * y)))
-    y = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * y))))
-    for _ in range(7):
-        y *= y
-    return y
+    """exp(x) on [-40, 0], and its value at -40 below that."""
+    return exponential.exp(max(x, -40.0))
 
 
 @njit(**FAST)
