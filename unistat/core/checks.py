@@ -142,12 +142,14 @@ def as_probabilities(values: Any, name: str) -> FloatArray:
     return array
 
 
-def as_count(value: Any, name: str, *, minimum: int = 1) -> int:
-    """A whole number that is at least `minimum`."""
+def as_count(value: Any, name: str, *, minimum: int = 1, maximum: int | None = None) -> int:
+    """A whole number from `minimum` up to any `maximum`."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer, not {value!r:.60}")
     if int(value) < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {value}")
+    if maximum is not None and int(value) > maximum:
+        raise ValueError(f"{name} must be at most {maximum}, not {value}")
     return int(value)
 
 

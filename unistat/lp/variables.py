@@ -272,9 +272,7 @@ class Variable(Column):
 
 def as_order(order: Any, most: int = MAX_ORDER) -> int:
     """A checked number of scores."""
-    if as_count(order, "order") > most:
-        raise ValueError(f"order must be at most {most}, not {order}")
-    return int(order)
+    return as_count(order, "order", maximum=most)
 
 
 def blend(rows: FloatArray, places: FloatArray, default: Any) -> FloatArray:

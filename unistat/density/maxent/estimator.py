@@ -224,17 +224,11 @@ def _goal(
         score,
         threshold,
         two_sided,
-        _bounded(max_multipliers, "max_multipliers", minimum=2),
+        as_count(max_multipliers, "max_multipliers", minimum=2, maximum=_MOST),
         as_count(patience, "patience"),
-        _bounded(level_trials, "level_trials", minimum=1),
+        as_count(level_trials, "level_trials", maximum=_MOST),
         bool(hybrid),
     )
-
-
-def _bounded(value: Any, name: str, minimum: int) -> int:
-    if (count := as_count(value, name, minimum=minimum)) > _MOST:
-        raise ValueError(f"{name} must be at most {_MOST}, not {count}")
-    return count
 
 
 def _number(value: Any, name: str) -> float:
