@@ -18,6 +18,7 @@ from rows.frame import Data, Job, Row
 from timing import race
 
 from unistat.core.density import Density
+from unistat.lab.reference import public
 
 AREAS = ("lp", "sqr", "density", "paving", "lab")
 MODULES = (
@@ -45,16 +46,9 @@ def public_names() -> list[str]:
     names = [f"unistat {command}" for command in COMMANDS]
     names += [f"Density.{method}" for method in methods(Density)]
     for path in MODULES:
-        module = importlib.import_module(f"unistat{path}")
-        for name in dir(module):
-            value, full = getattr(module, name), f"{path}.{name}"[1:]
-            is_own = getattr(value, "__module__", "").startswith(module.__name__)
-            if name[0] == "_" or not (is_own or name in getattr(module, "__all__", ())):
-                continue
-            if inspect.isfunction(value):
-                names.append(full)
-            elif inspect.isclass(value):
-                names += [f"{full}.{method}" for method in methods(value)]
+        for name, value in public(importlib.import_module(f"unistat{path}")):
+            full = f"{path}.{name}"[1:]
+            names += [f"{full}.{m}" for m in methods(value)] if inspect.isclass(value) else [full]
     return names
 
 

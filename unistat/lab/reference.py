@@ -27,7 +27,7 @@ def reference() -> str:
     for section in _SECTIONS:
         module = importlib.import_module(f"unistat{section}")
         parts += [f"## us{section}\n", f"{inspect.getdoc(module)}\n"]
-        for name, value in _public(module):
+        for name, value in public(module):
             parts.append(f"### us{section}.{name}\n")
             if inspect.isfunction(value):
                 parts.append(f"`{name}{_signature(value)}`\n")
@@ -36,10 +36,12 @@ def reference() -> str:
     return "\n".join(parts)
 
 
-def _public(module: ModuleType) -> Iterator[tuple[str, Any]]:
+def public(module: ModuleType) -> Iterator[tuple[str, Any]]:
+    """The functions and classes that a module defines or exports, by name."""
     for name in sorted(dir(module), key=lambda name: (name[0].isupper(), name)):
         value = getattr(module, name)
         is_ours = getattr(value, "__module__", "").startswith(module.__name__)
+        is_ours |= name in getattr(module, "__all__", ())
         if is_ours and name[0] != "_" and (inspect.isfunction(value) or inspect.isclass(value)):
             yield name, value
 
