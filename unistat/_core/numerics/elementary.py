@@ -48,3 +48,20 @@ def log(x: float) -> float:
     series = 1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9 + t * series))))
     value = (np.int32(exponent) - (60.0 if subnormal else 0.0)) * _LOG_2 + 2 * s * series
     return value if x > 0 else -np.inf
+
+
+@jit("fused", inline=True)
+def log_quotient(a: float, b: float) -> float:
+    """log(a / b) with one division where `log` would need two, for 0 ≤ a ≤ 2⁶⁰ and 1 ≤ b ≤ 2⁶⁰."""
+    a *= 2.0**60  # so that it is not subnormal
+    b_bits = np.float64(b).view(np.int64)
+    shift = (np.float64(a).view(np.int64) - b_bits + 2**51) & -(2**52)
+    b = np.int64(b_bits + shift).view(np.float64)  # now within a factor of 1.5 of a
+    s = (a - b) / (a + b)
+    t = s * s
+    u = t * t  # the series is summed as a tree, whose branches run at the same time
+    low = (1 + t * (1 / 3)) + u * (1 / 5 + t * (1 / 7))
+    middle = (1 / 9 + t * (1 / 11)) + u * (1 / 13 + t * (1 / 15))
+    high = 1 / 17 + t * (1 / 19) + u * (1 / 21)
+    series = low + u * u * (middle + u * u * high)
+    return (np.int32(shift >> 52) - 60.0) * _LOG_2 + 2 * s * series if a > 0 else -np.inf

@@ -153,16 +153,22 @@ def accept(best: BestTrial, steps: Singles, changes: Singles, row: int, total: f
             logs[k] += change[k] - shift
 
 
+@jit("finite", inline=True)
+def _in_base_two(logs: Singles, change: Singles, out: Singles) -> None:
+    """A tile's log density under one trial, to base 2 and within the range that floats can sum."""
+    for k in range(2 * NODES):
+        out[k] = min(max(logs[k] + change[k], -_LOG_RANGE), _LOG_RANGE) * _LOG2_E
+
+
 @jit("fused", inline=True)
-def _exponentiate(logs: Singles, change: Singles, out: Singles) -> None:
-    """exp(logs + change) in plain arithmetic, which vectorises and is the same on every machine."""
+def _raise_two(powers: Singles) -> None:
+    """2**power in place, in plain arithmetic, which vectorises and is the same on every machine."""
     c0, c1, c2, c3, c4, c5, c6 = _POWERS_OF_TWO
-    for k in range(len(out)):
-        power = min(max(logs[k] + change[k], -_LOG_RANGE), _LOG_RANGE) * _LOG2_E
-        whole = np.rint(power)
-        f = power - whole
-        scale = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-        out[k] = scale * (c0 + f * (c1 + f * (c2 + f * (c3 + f * (c4 + f * (c5 + f * c6))))))
+    for k in range(2 * NODES):
+        whole = np.rint(powers[k])
+        f = powers[k] - whole
+        value = np.float32(c0 + f * (c1 + f * (c2 + f * (c3 + f * (c4 + f * (c5 + f * c6))))))
+        powers[k] = np.int32(value.view(np.int32) + (np.int32(whole) << 23)).view(np.float32)
 
 
 @jit(allocates=False)
@@ -172,7 +178,8 @@ def _integrate(
     """Each cell's mass under one trial, up to a constant, by Simpson's rule."""
     for tile in range(len(widths)):
         density = values[tile]
-        _exponentiate(logs[tile], changes[tile, row], density[: 2 * NODES])
+        _in_base_two(logs[tile], changes[tile, row], density)
+        _raise_two(density)  # two short loops overlap their steps better than a long one
         for lane in range(LANES - 1):  # a run ends at the node where the next one starts
             density[2 * NODES + lane] = density[NODES + lane + 1]
     for tile in range(len(widths)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unistat._core.numerics.elementary import exp, log
+from unistat._core.numerics.elementary import exp, log, log_quotient
 from unistat._core.numerics.jit import jit
 from unistat._core.types import FloatArray, IntArray
 from unistat.sqr._paper.order_statistics import partition
@@ -72,8 +72,8 @@ def log_scores(r: FloatArray, ranks: FloatArray, n: int) -> tuple[float, float]:
     ad = ll = 0.0
     for i in range(len(r)):
         k = ranks[i]
-        below = log(r[i] * (n + 1) / k)
-        above = log((1 - r[i]) * (n + 1) / (n + 1 - k))
+        below = log_quotient(r[i] * (n + 1), k)
+        above = log_quotient((1 - r[i]) * (n + 1), n + 1 - k)
         ad += (2 * k - 1) * below + (2 * (n - k) + 1) * above
         ll += ((k - 1) * below if k > 1 else 0.0) + ((n - k) * above if k < n else 0.0)
     return -ad / len(r), -2 * ll / len(r)
