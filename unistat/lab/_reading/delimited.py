@@ -96,10 +96,14 @@ def _find_delimiter(head: list[str]) -> str:
 def _split_regular(content: bytes, delimiter: str, head: list[str]) -> _Split | None:
     """The same as `_split`, several times as fast, if every line is one row of the same width."""
     names = [str(place) for place in range(max(_widths(head[:1], delimiter), default=0))]
-    if not names or delimiter == " " or b' "' in content or content.count(b'"') % 2:
+    if not names or delimiter == " ":
+        return None
+    if b'"' in content and (b' "' in content or content.count(b'"') % 2):
         return None
     body = content.rstrip(b"\r\n")
-    count = 1 + body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n")
+    count = 1 + body.count(b"\n")
+    if b"\r" in body:  # a search for one byte is far quicker than a count
+        count += body.count(b"\r") - body.count(b"\r\n")
     check_size(0, len(names))
     try:
         table = pa.csv.read_csv(

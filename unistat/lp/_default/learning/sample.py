@@ -31,14 +31,21 @@ class Sample:
     folds: IntArray
     advance: Callable[[], object] = lambda: None
     """Called after each step of a fit, for a progress bar."""
+    derived: int = 0
+    """How many of the last columns were computed from the others."""
 
     def take(self, rows: BoolArray) -> Self:
         return self if rows.all() else replace(self, x=self.x[rows], folds=self.folds[rows])
 
     def beside(self, *columns: FloatArray) -> Self:
-        """With more columns of numbers."""
-        sizes = self.sizes + (0,) * len(columns)
-        return replace(self, x=np.column_stack([self.x, *columns]), sizes=sizes)
+        """With more columns of numbers, which are functions of those that it has."""
+        x, sizes = np.column_stack([self.x, *columns]), self.sizes + (0,) * len(columns)
+        return replace(self, x=x, sizes=sizes, derived=self.derived + len(columns))
+
+    @property
+    def can_interact(self) -> bool:
+        """Whether there is more than one predictor."""
+        return len(self.sizes) - self.derived > 1
 
     def threads(self) -> AbstractContextManager[None]:
         """A context for fitting. In a small table, threads would only wait for one another."""

@@ -76,19 +76,22 @@ def fit_stack(
     the forest is deeper, and kernels and boosted trees join. `penalty` starts the additive model,
     and `forest` is the trees for each fold and the fewest rows in a leaf. With `together`, all the
     columns give a member the same weight.
+
+    With one predictor, the additive model is already any smooth curve. Only the deep forest then
+    joins it, to follow jumps.
     """
     weights = np.ones(len(y)) if weights is None else weights / weights.mean()
     mean = weights @ y / len(y)
     task = _Task(sample, y - mean, weights, penalty)
     members, enough = [Member([], 0 * y), task.lines, task.additive], len(y) >= _FEWEST_ROWS
     sample.advance()
-    if enough:
+    if enough and (thorough or sample.can_interact):
         members.append(task.forest(*(forest or (_DEEP_FOREST if thorough else _SHALLOW_FOREST))))
     sample.advance()
-    if enough and thorough and len(sample.sizes) > 1:
+    if enough and thorough and sample.can_interact:
         members += task.kernels()
     sample.advance()
-    if enough and thorough and y.shape[1] <= _BOOSTED_TARGETS:
+    if enough and thorough and sample.can_interact and y.shape[1] <= _BOOSTED_TARGETS:
         members.append(task.boosted())
     sample.advance()
     held = sample.held
