@@ -7,10 +7,10 @@ from ._display.exhibits import record as record
 from ._display.exhibits import sentences as sentences
 from ._display.exhibits import table as table
 from ._display.sliders import interact as interact
-from ._explore.overview import Overview as Overview
 from ._explore.overview import overview as overview
 from ._explore.portraits import column_portrait as column_portrait
 from ._explore.portraits import pair_portraits as pair_portraits
+from ._explore.result import Overview as Overview
 from ._explore.summary import dependent_pairs as dependent_pairs
 from ._explore.summary import describe_columns as describe_columns
 from ._reading.table import read_table as read_table

@@ -162,3 +162,11 @@ def test_infinities_are_missing_and_lists_are_text():
     found = us.lab.overview(frame)
     assert found.pairs["n"].tolist() == [59]
     assert found.dependence[0].text.startswith("x depends very strongly on signs")
+
+
+@pytest.mark.parametrize(("rows", "is_told"), [("independent", True), ("series", False)])
+def test_gaps_are_tested_as_the_rows_are_said_to_be(rows, is_told):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"walk": rng.normal(size=400).cumsum(), "reading": rng.normal(size=400)})
+    frame.loc[300:, "reading"] = np.nan  # a sensor that failed, whatever the walk did
+    assert ("not at random" in said(us.lab.overview(frame, rows=rows))) == is_told

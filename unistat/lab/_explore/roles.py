@@ -113,3 +113,9 @@ def response_rank(column: pd.Series) -> tuple[bool, ...]:
         kind(column) == "numeric" or column.nunique() == 2,
         _words(column.name) == ["y"],
     )
+
+
+def outcome(frame: pd.DataFrame, target: Hashable | None) -> Hashable | None:
+    """The target, or else the first column that is named like one."""
+    named = (name for name in frame if is_outcome(frame[name]))
+    return next(named, None) if target is None else target
