@@ -1,12 +1,14 @@
 """The time and memory of `lp.conditional` on a large simulated table, with its accuracy.
 
-python benchmarks/conditional_large.py [--rows 1000000] [--out FILE]
+It needs Linux, and uses one thread. The table has 25 numbers and 5 categories, with interactions,
+gaps and a skewed noise whose spread changes.
+
+python benchmarks/conditional_large.py [--rows 1000000]
 """
 
 import argparse
 import resource
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,7 +30,6 @@ def draw(n: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     us.lp.conditional(*draw(300, 0))  # loads the libraries and the compiled code
     X, y = draw(options.rows, 0)
@@ -42,14 +43,7 @@ def main() -> None:
         low, high = model.quantiles(X, [0.05, 0.95]).to_numpy().T
         row[f"µs a row to predict {n:,}"] = round((time.process_time() - start) / n * 1e6)
     row["90% cover"] = np.mean((low <= y) & (y <= high))
-    text = (
-        f"# y given a large table\n\n`python benchmarks/conditional_large.py --rows {options.rows}`"
-        "\n\nOn Linux, with one thread: 25 numbers and 5 categories, with interactions, gaps and a "
-        f"skewed noise whose spread changes.\n\n{markdown([row])}\n"
-    )
-    print(text)
-    if options.out:
-        options.out.write_text(text)
+    print(markdown([row]))
 
 
 if __name__ == "__main__":

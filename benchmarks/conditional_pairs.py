@@ -1,12 +1,11 @@
 """`lp.conditional` and `lp.regression` on real pairs of columns, judged on held-out rows.
 
-python benchmarks/conditional_pairs.py [--pairs 200] [--out FILE]
+python benchmarks/conditional_pairs.py [--pairs 200]
 """
 
 import argparse
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,7 +67,6 @@ def judge(name: str, pair: pd.DataFrame) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=200)
-    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     table = pd.DataFrame([judge(*pair) for pair in islice(pairs(), options.pairs)])
     small = table[len(LARGE) :]
@@ -83,11 +81,7 @@ def main() -> None:
         "z over 2": int(np.sum(table.z > 2)),
         "z under −2": int(np.sum(table.z < -2)),
     }
-    text = f"# y given one column\n\n`python benchmarks/conditional_pairs.py`\n\n{METHOD}\n\n"
-    text += f"{markdown([summary])}\n\n{markdown(table)}\n"
-    print(text)
-    if options.out:
-        options.out.write_text(text)
+    print(METHOD, markdown([summary]), markdown(table), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """`lp.conditional` on real tables, beside a quantile forest, LightGBM and NGBoost.
 
-    python benchmarks/conditional_tables.py [design|unseen|all] [--cache FOLDER] [--out FILE]
+    python benchmarks/conditional_tables.py [design|unseen|all] [--cache FOLDER]
 
 Each table gives up to 2,000 random rows to fit and 2,000 others to score. The loss is the pinball
 loss over 19 quantiles. The method was designed on the first half of the tables only.
@@ -176,7 +176,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", nargs="?", default="all", choices=[*TABLES, "all"])
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' results")
-    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     ours(*split("MASS/Boston medv"))  # loads the libraries and the compiled code
     tables = {
@@ -184,12 +183,9 @@ def main() -> None:
         for half in (TABLES if options.half == "all" else [options.half])
     }
     parts = tables | {"all": pd.concat(tables.values())}
-    text = f"# y given a table\n\n`python benchmarks/conditional_tables.py`\n\n{METHOD}\n\n"
-    text += markdown([summary(*part) for part in parts.items()]) + "\n"
-    text += "".join(f"\n## The {half} tables\n\n{markdown(t)}\n" for half, t in tables.items())
-    print(text)
-    if options.out:
-        options.out.write_text(text)
+    print(METHOD, markdown([summary(*part) for part in parts.items()]), sep="\n\n")
+    for half, table in tables.items():
+        print(f"\n## The {half} tables\n\n{markdown(table)}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """The copula's tail dependence, held-out likelihood and speed, beside pyvinecopulib's TLL.
 
-python benchmarks/copula_tails.py [--repeats 10] [--out reports/benchmarks/copula_tails.md]
+python benchmarks/copula_tails.py [--repeats 10]
 """
 
 import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 import pyvinecopulib as pv
@@ -90,22 +89,17 @@ def likelihoods(name: str, n: int, repeats: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=10)
-    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     us.lp.copula(*draw("Gumbel 2", 500, 0).T)  # loads the compiled code
     corners = [row for name in FAMILIES for row in tails(name, options.repeats)]
     names = [*FAMILIES, "circle", "parabola"]
     scores = [likelihoods(name, n, options.repeats) for n in (500, 5000) for name in names]
-    text = (
-        f"# The copula\n\n`python benchmarks/copula_tails.py --repeats {options.repeats}`\n\n"
+    print(
         "P(V < q given U < q), and its mirror image, in fits to 5,000 rows: the mean ratio to the "
         f"truth, and its range over the samples.\n\n{markdown(corners)}\n\n"
         "The mean log-likelihood of 20,000 new points, and the CPU time to fit, beside "
         f"pyvinecopulib's TLL.\n\n{markdown(scores)}\n"
     )
-    print(text)
-    if options.out:
-        options.out.write_text(text)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from density_report import write
 from density_rivals import RIVALS, Pdf
 from density_shapes import DEVELOPMENT, HELD_OUT, draw
+from pipe_table import print_captioned
 from scipy import stats
 
 import unistat as us
@@ -89,8 +89,7 @@ def known_shapes() -> None:
                 "least": f"{means.covered.min():.0%} ({means.covered.idxmin()})",
                 "band width": f"{means.width.median():.0%}",
             }
-    write(
-        "The default density on known shapes",
+    print_captioned(
         f"Samples of each shape, by n: {TRIALS}. The error is total variation. The ratio is the "
         "best peer's error on a shape over ours, as a geometric mean. On the paper's shapes the "
         "peers are the five of benchmarks/density_peers.csv. On the others they are SciPy's KDE "

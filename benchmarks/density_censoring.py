@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-from density_report import write
 from density_shapes import HELD_OUT, normals
+from pipe_table import print_captioned
 from scipy import stats
 
 import unistat as us
@@ -146,8 +146,7 @@ if __name__ == "__main__":
     count = parser.parse_args().trials
     sizes = {50: count, 200: count, 1000: count, 10_000: count * 2 // 3, 100_000: count // 3}
     us.density.fit(stats.CensoredData(LEVELS, right=LEVELS))  # loads the kernels
-    write(
-        "Censored samples",
+    print_captioned(
         f"Trials for each law and scheme, by n: {sizes}. In turn, 20%, 40% and 60% of the rows "
         "are censored. "
         "The error is the mean squared error of the cdf at 50 quantiles, within the range "

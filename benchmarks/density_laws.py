@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 from density_columns import any_columns
-from density_report import write
+from pipe_table import print_captioned
 from scipy import stats
 
 import unistat as us
@@ -88,7 +88,7 @@ def main() -> None:
         "The share of columns on which each law holds": pd.DataFrame(shares).rename_axis("law"),
         "The columns that break one": broken.rename_axis("column"),
     }
-    write("The default density on real columns, as recorded", METHOD, tables)
+    print_captioned(METHOD, tables)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from density_accuracy import try_rival
 from density_columns import columns
-from density_report import write
 from density_rivals import RIVALS
+from pipe_table import print_captioned
 
 import unistat as us
 from unistat._core.types import FloatArray
@@ -56,7 +56,7 @@ def main() -> None:
             for peer, gain in pd.DataFrame(each).T.items():
                 rows[half, f"{n:,}", peer] = summary(gain)
     table = pd.DataFrame(rows).T.rename_axis(["columns", "n", "peer"])
-    write("Held-out likelihood of the default density", METHOD, {"Our gain on each peer": table})
+    print_captioned(METHOD, {"Our gain on each peer": table})
 
 
 if __name__ == "__main__":

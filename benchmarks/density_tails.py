@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from density_report import write
+from pipe_table import print_captioned
 from scipy import stats
 
 import unistat as us
@@ -167,8 +167,7 @@ if __name__ == "__main__":
     ).astype({"value": float})
     widths = rows[rows.measure == "width"].groupby(["n", "law", "place"]).value.median()
     band = rows[rows.measure == "band"].groupby(["n", "law"]).value.mean()
-    write(
-        "Tails and intervals",
+    print_captioned(
         f"Samples of each law, by n: {sizes}. There are {len(LIGHT)} light and {len(HEAVY)} heavy "
         f"laws, {len(UNSEEN)} of both kinds on which nothing was tuned, and {len(DISCRETE)} of "
         "counts. A tail's error is the median of |log(estimate / truth)|, for the distance from "

@@ -1,12 +1,8 @@
-"""The level, power and time of `us.lp.independence` with confounders, beside its peers.
-
-Run `python benchmarks/lp_given.py`. It writes reports/benchmarks/lp_given.md.
-"""
+"""The level, power and time of `us.lp.independence` with confounders, beside its peers."""
 
 import argparse
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +11,6 @@ from scipy import stats
 
 import unistat as us
 
-REPORT = Path(__file__).parents[1] / "reports/benchmarks/lp_given.md"
 RNG = np.random.default_rng(20264)
 Effect = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -123,10 +118,9 @@ if __name__ == "__main__":
         "CPU seconds on one thread": times(),
     }
     head = (
-        f"# Confounders\n\nFrom `python benchmarks/lp_given.py --columns {options.columns} "
-        f"--repeats {options.repeats} --trials {options.trials}`. Tests are at the 5% level. "
+        f"Tests are at the 5% level. "
         f"A share rejected is over all pairs of {options.columns} columns with one formula in the "
         f"confounders. A power is over {options.trials} samples. KCI is causal-learn's."
     )
     sections = [f"## {k}\n\n{markdown(v.reset_index(names='case'))}" for k, v in parts.items()]
-    REPORT.write_text("\n\n".join([head, *sections]) + "\n", encoding="utf-8")
+    print(head, *sections, sep="\n\n")

@@ -1,11 +1,7 @@
-"""The level and power of `us.lp.independence` and `us.lp.correlogram` on series and groups.
-
-Run `python benchmarks/lp_rows.py`. It writes reports/benchmarks/lp_rows.md.
-"""
+"""The level and power of `us.lp.independence` and `us.lp.correlogram` on series and groups."""
 
 import argparse
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +13,6 @@ from timing import race
 import unistat as us
 
 RNG = np.random.default_rng(20262)
-REPORT = Path(__file__).parents[1] / "reports/benchmarks/lp_rows.md"
 SHUFFLES = 99
 
 
@@ -232,11 +227,10 @@ if __name__ == "__main__":
         "CPU time on one thread": times(),
     }
     head = (
-        f"# Series and groups\n\nFrom `python benchmarks/lp_rows.py --columns {options.columns} "
-        f"--trials {options.trials}`. Tests are at the 5% level. A share rejected is over all "
+        f"Tests are at the 5% level. A share rejected is over all "
         f"pairs of {options.columns} unrelated series, twice as many columns in groups, or four "
         f"times as many counts. Other shares are over {options.trials} samples. "
         f"Distance correlation permutes blocks of 30 rows {SHUFFLES} times."
     )
     sections = [f"## {title}\n\n{markdown(table)}" for title, table in parts.items()]
-    REPORT.write_text("\n\n".join([head, *sections]) + "\n", encoding="utf-8")
+    print(head, *sections, sep="\n\n")

@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 
 import unistat as us
 
-REPORT = Path(__file__).parents[1] / "reports/benchmarks/paving_tables.md"
 DESIGNED_ON = (
     "modeldata/credit_data ggplot2/diamonds palmerpenguins/penguins AER/CPS1988 MASS/Boston "
     "ISLR/Wage AER/DoctorVisits datasets/quakes ISLR/OJ carData/Chile openintro/ncbirths "
@@ -173,8 +172,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     ours(us.datasets.penguins(), 9), ours(halves("ISLR/Auto", 99)[0][["weight"]], 9)  # compiles
     lines = [
-        "# Rows drawn from real tables\n",
-        f"`python benchmarks/paving_tables.py`. Up to {options.rows:,} rows of each table, half to "
+        f"Up to {options.rows:,} rows of each table, half to "
         "fit and half held out. AUC is that of boosted trees which tell drawn rows from held-out "
         "ones, in three folds: 0.5 is best. Distance is the drawn rows' mean distance to the "
         "nearest training row over the held-out rows': under 1 they are closer. Seconds are CPU "
@@ -189,9 +187,7 @@ def main() -> None:
         results = [measure(name, options.rows, options.cache) for name in names.split()]
         lines += map(line, names.split(), np.array(results))
         lines.append(line(f"**mean, {group}**", np.mean(results, axis=0)))
-    print(text := "\n".join(lines))
-    if not options.designed_on:
-        REPORT.write_text(text + "\n", "utf-8")
+    print(*lines, sep="\n")
 
 
 if __name__ == "__main__":

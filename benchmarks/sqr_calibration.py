@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import statsmodels.api as sm
+from pipe_table import header, print_lines
 from scipy import stats
 from scipy.special import expit
-from sqr_report import header, report
 
 import unistat as us
 from unistat._core.types import FloatArray
@@ -142,4 +142,4 @@ def tables(trials: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    report(tables, 400)
+    print_lines(tables, 400)

@@ -3,24 +3,20 @@
     python benchmarks/sqr_decoy_fit.py [DECOY ...]
 
 Each decoy's nine AUCs are fitted by least squares, with the paper's own corrections. The results
-are the "table 2" presets, which notebooks/04_decoys judges on other random numbers. With no DECOY,
-the table is kept in reports/benchmarks. Takes about four CPU minutes, and 1.2 GB.
+are the "table 2" presets, which notebooks/04_decoys judges on other random numbers. It takes
+about four CPU minutes, and 1.2 GB.
 """
 
 import sys
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import approx_fprime, least_squares
 
 import unistat as us
 
-REPORT = Path(__file__).resolve().parents[1] / "reports" / "benchmarks" / "sqr_decoy_fit.md"
-HEAD = """# The decoys fitted to Table 2
-
-From `python benchmarks/sqr_decoy_fit.py`: least squares on each decoy's nine AUCs, with 3,000,
-1,500 and 700 trials at 5,000, 20,000 and 100,000 points. The errors are on those same trials.
+HEAD = """Least squares on each decoy's nine AUCs, with 3,000, 1,500 and 700 trials at 5,000,
+20,000 and 100,000 points. The errors are on those same trials.
 
 | decoy | parameters | largest AUC error |
 | --- | --- | --- |"""
@@ -65,16 +61,12 @@ def main(names: list[str]) -> None:
     def slopes(steps: np.ndarray, name: str) -> np.ndarray:
         return approx_fprime(steps, residuals, 1.0, name)
 
-    lines = [HEAD]
     print(HEAD)
     for name in names:
         origin = np.zeros(len(STARTS[name]))
         fit = least_squares(residuals, origin, slopes, ftol=0.01, max_nfev=7, args=(name,))
         best = dict(zip(STARTS[name], values_at(fit.x, name), strict=True))
-        lines.append(f"| {name} | {best} | {np.abs(fit.fun).max():.3f} |")
-        print(lines[-1], flush=True)
-    if names == list(STARTS):
-        REPORT.write_text("\n".join(lines) + "\n", "utf-8")
+        print(f"| {name} | {best} | {np.abs(fit.fun).max():.3f} |", flush=True)
 
 
 if __name__ == "__main__":

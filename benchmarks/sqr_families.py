@@ -11,8 +11,8 @@ import warnings
 from collections.abc import Iterator
 
 import numpy as np
+from pipe_table import header, print_lines
 from scipy import stats
-from sqr_report import header, report
 from timing import race
 
 import unistat as us
@@ -66,4 +66,4 @@ def tables(trials: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    report(tables, 200)
+    print_lines(tables, 200)

@@ -10,10 +10,10 @@ chosen with the "design" alternatives in view. "Least" is the ratio on our worst
 from collections.abc import Iterator
 
 import numpy as np
+from pipe_table import header, print_lines
 from scipy import stats
 from sqr_alternatives import DESIGN, HELD_OUT, Draw, mixture, thinned
 from sqr_power import LEVEL, Test, fitted_normal, power, sized
-from sqr_report import header, report
 from timing import race
 
 import unistat as us
@@ -94,4 +94,4 @@ def tables(trials: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    report(tables, 400)
+    print_lines(tables, 400)

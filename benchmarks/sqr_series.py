@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from pipe_table import header, print_lines
 from scipy import signal, special, stats
-from sqr_report import header, report
 
 import unistat as us
 from unistat._core.types import FloatArray
@@ -83,4 +83,4 @@ def tables(trials: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    report(tables, 300)
+    print_lines(tables, 300)

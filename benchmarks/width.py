@@ -1,7 +1,14 @@
 """Every public function, plot and command, beside its nearest peer or a stated floor.
 
-A ratio is our time over the peer's, so below 1 is a win. The exit status is 1 if a ratio is over
-2 with no reason given, or if a public name has no row.
+- A ratio is our time over the peer's on plain input, so below 1 is a win. Commands take wall time,
+  and the rest CPU time on one core.
+- The worst kind is the largest ratio at the last two sizes, for the kind of input that is worst at
+  the first of them: plain, tied, heavy-tailed, sorted, with missing values, lists or pandas.
+- ms and peak MB are ours at the largest size. Growth is what ten times the size multiplies them by.
+  A sort grows by about 12. Time jumps by more, once, where the arrays outgrow the caches. A screen
+  of ten times the columns has a hundred times the pairs.
+
+The exit status is 1 if a ratio is over 2 with no reason given, or if a public name has no row.
 """
 
 import argparse
@@ -21,7 +28,7 @@ from tools import public
 from unistat._core.density import Density
 
 AREAS = ("lp", "sqr", "density", "paving", "lab")
-COMMANDS = ("reproduce", "sweep", "explore", "notebooks")
+COMMANDS = ("reproduce", "sweep", "explore", "notebooks", "figure", "warm")
 HEADER = (
     "| job | peer or floor | n | ratio at each n | worst kind | ms | growth | peak MB | growth |\n"
     + "| --- " * 9
@@ -122,7 +129,7 @@ def short(value: float) -> str:
 
 def table(area: str, rows: list[Row]) -> list[str]:
     """Print an area's table and its reasons. Return the names that lose with no reason."""
-    print(f"\n### {area}\n\n{HEADER}")
+    print(f"\n## {area}\n\n{HEADER}")
     losses: dict[str, list[str]] = {}
     for row in rows:
         line, ratio = measure(row)

@@ -314,6 +314,18 @@ def exploring(data: Data) -> Jobs:
     )
 
 
+def picturing(data: Data) -> Jobs:
+    return (
+        lambda: command("unistat", "figure", "parzen", 2, "--out", scratch()),
+        partial(papermill, as_ipynb("geyser"), html=False),
+    )
+
+
+def warming(data: Data) -> Jobs:
+    calls = "from unistat.lab._commands.warm import JOBS, table; [job(table()) for job in JOBS]"
+    return partial(command, "unistat", "warm"), partial(command, "python", "-c", calls)
+
+
 def copying(data: Data) -> Jobs:
     sources = list(notebooks.shipped().values())
 
@@ -359,6 +371,7 @@ ROWS = [
         reading(".xlsx", "to_excel", partial(pd.read_excel, engine="calamine")),
         sizes=(300, 3000),
         kinds=("plain", "missing"),
+        reason=READS,
     ),
     Row(
         "lab.read_table, Parquet",
@@ -406,6 +419,7 @@ ROWS = [
         partial(running, cache=False),
         (100, 1000, 10_000),
         ("plain",),
+        reason="Checking and tabulating a result costs about 20 µs, as much as this trial does.",
     ),
     Row(
         "run_trials, kept on disk",
@@ -438,10 +452,19 @@ ROWS = [
         (3000, 30_000),
         ("plain", "heavy-tailed"),
     ),
-    Row("lab.pair_portraits", "five scatter plots", portraying_pair, (30_000,), ("plain",)),
+    Row(
+        "lab.pair_portraits",
+        "five scatter plots",
+        portraying_pair,
+        (30_000,),
+        ("plain",),
+        reason="It fits a copula and conditional quantiles, and draws them.",
+    ),
     in_new_process("--help", "`papermill --help`", helping),
     in_new_process("reproduce", "papermill and nbconvert", reproducing, "lab.reproduce"),
     in_new_process("sweep", "papermill for each value", sweeping, "lab.sweep"),
     in_new_process("explore", "papermill and nbconvert", exploring, "lab.explore"),
+    in_new_process("figure", "papermill on the figure's notebook", picturing),
+    in_new_process("warm", "the same calls, once compiled, in one process", warming),
     in_new_process("notebooks", "jupytext", copying, "lab.copy_notebooks"),
 ]

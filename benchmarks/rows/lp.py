@@ -219,6 +219,7 @@ PERMUTED = (
 )
 FRAMES = "on 300 rows, most of the time is the 0.4 ms that building the DataFrames takes."
 PAIRS = "each pair gets 36 comoments and a saddlepoint p-value, where Spearman's has one comoment."
+ORDER = "sorted rows might be a series, so it looks for trends and seasons; the peer never does."
 SMOOTHS = "it chooses a penalty and looks for jumps, where the peer is told its degree."
 LEARNS = "it fits or evaluates cross-fitted learners, and a whole distribution for each row."
 CHECKS = "on 300 points, checking the input and labelling the result take 10 to 30 µs."
@@ -331,7 +332,7 @@ ROWS = [
     fitting("correlations", "`spearmanr`", omitting(lp.correlations), stats.spearmanr),
     fitting("coherence", "dcor", omitting(lp.coherence), distance_correlation),
     fitting("regression", "`Legendre.fit`", omitting(lp.regression), polynomial, reason=SMOOTHS),
-    fitting("independence", "dcor", omitting(lp.independence), distance_correlation),
+    fitting("independence", "dcor", omitting(lp.independence), distance_correlation, reason=ORDER),
     fitting(
         "independence, in words",
         "`spearmanr`",
@@ -420,6 +421,7 @@ ROWS = [
         tll,
         sizes=SMALL,
         kinds=FEW,
+        reason="it is solved on a grid, whose cost does not fall with the sample's size.",
     ),
     fitting(
         "comparison_density",

@@ -35,6 +35,9 @@ PLAIN = KINDS[:1]
 FEW = (300, 3000, 30_000)
 draw = us.plots.paving
 CHAIN = "It models each column's whole distribution, where the peer fits only its mean."
+DEEP = (
+    "It finds its own box and depth, and heavy tails need a deep tree; the peer is told its bins."
+)
 REFIT = "A marginal of several columns is a new fit to 20,000 draws."
 
 ENSEMBLE = (
@@ -373,6 +376,7 @@ ROWS = [
         GRID,
         building(lambda x: us.paving.histogram(x, MAX_COUNT, nan_policy="omit")),
         covers=(A + "refit",),
+        reason=DEEP,
     ),
     Row(
         "paving.histogram, chosen count",
@@ -385,8 +389,11 @@ ROWS = [
         GRID,
         building(lambda x: us.paving.histogram(x, max_leaves=len(x) // 30)),
         kinds=SHAPES,
+        reason=DEEP,
     ),
-    Row("paving.histogram, chunks", "`histogramdd` of each", from_chunks, kinds=SHAPES),
+    Row(
+        "paving.histogram, chunks", "`histogramdd` of each", from_chunks, kinds=SHAPES, reason=DEEP
+    ),
     Row("paving.histogram, Dask", "Dask's `histogramdd`", from_dask, (100_000, 1_000_000), SHAPES),
     Row(
         "paving.footprint",
@@ -396,7 +403,13 @@ ROWS = [
     ),
     Row(A + "insert, batches", "`histogramdd` of each", streaming, kinds=COMPLETE),
     Row(A + "insert, the first", AGAIN, asking(first_insert), kinds=SHAPES, reason=INDEX),
-    Row(A + "insert, between queries", "`histogramdd` of each", inserting, kinds=SHAPES),
+    Row(
+        A + "insert, between queries",
+        "`histogramdd` of each",
+        inserting,
+        kinds=SHAPES,
+        reason="A query after an insert indexes the changed tree, where a grid needs no index.",
+    ),
     Row(A + "grow", AGAIN, asking(lambda h, _: h.grow(MAX_COUNT // 2)), kinds=SHAPES),
     Row(
         A + "prune",
@@ -465,7 +478,14 @@ ROWS = [
         kinds=PLAIN,
         covers=("paving.Paving.merge",),
     ),
-    Row("paving.pavings", "trees as tuples", enumerating, FEW, PLAIN),
+    Row(
+        "paving.pavings",
+        "trees as tuples",
+        enumerating,
+        FEW,
+        PLAIN,
+        reason="Each tree becomes a `Paving` of arrays, where the floor only nests tuples.",
+    ),
     Row(
         "paving.fit",
         "`GaussianMixture(5)`",
@@ -506,14 +526,19 @@ ROWS = [
                 "TableDensity.sample_frame",
                 lambda m, t: m.sample_frame(len(t), 0),
                 ("paving.ChainedPavings.sample",),
-                "",
+                CHAIN,
             ),
-            ("ChainedPavings.logpdf", lambda m, t: m.logpdf(t), ("paving.Chained*.fitted_to",), ""),
+            (
+                "ChainedPavings.logpdf",
+                lambda m, t: m.logpdf(t),
+                ("paving.Chained*.fitted_to",),
+                CHAIN,
+            ),
             (
                 "ChainedPavings.rosenblatt",
                 lambda m, t: m.rosenblatt(t),
                 ("*Density.rosenblatt",),
-                "",
+                CHAIN,
             ),
             (
                 "ChainedPavings.marginal",
@@ -532,6 +557,7 @@ ROWS = [
         FEW,
         PLAIN,
         ("paving.ChainedPavings.plot", "paving.TableDensity.plot", "sqr.FitByColumn.plot"),
+        "It first draws rows from the model, where the peer is given its points.",
     ),
     Row(
         "plots.paving.real_and_drawn",

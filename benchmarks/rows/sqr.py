@@ -312,7 +312,13 @@ ROWS = [
         PLAIN,
     ),
     Row("sqr.goodness_of_fit, 19 density refits", "the 19 fits", own_density, (300, 3000), PLAIN),
-    Row("sqr.calibration", "`kstest` of randomised quantiles", predicted_counts, kinds=PLAIN),
+    Row(
+        "sqr.calibration",
+        "`kstest` of randomised quantiles",
+        predicted_counts,
+        kinds=PLAIN,
+        reason="It also takes each row's likelihood and moments, and has several tests.",
+    ),
     Row("sqr.two_sample", "`ks_2samp`", halves(two_sample, stats.ks_2samp), kinds=UNTIED),
     Row(
         "sqr.two_sample, coarsely rounded",

@@ -11,7 +11,7 @@ from unistat._core.runtime.threads import count_workers
 from unistat._core.trials.pools import local_pool
 
 
-def _table() -> pd.DataFrame:
+def table() -> pd.DataFrame:
     rng = np.random.default_rng(0)
     x, noise = rng.normal(size=(2, 400))
     columns = {"x": x, "y": x**2 + noise, "count": rng.poisson(0.3, 400), "walk": x.cumsum()}
@@ -51,14 +51,16 @@ def _residuals(table: pd.DataFrame) -> None:
         us.sqr.two_sample(column, column + 1)
 
 
+JOBS = (_densities, _dependence, _pavings, _nmem, _residuals)
+
+
 def warm() -> str:
     """Call each method on a small table, the slowest first. The compiled code stays on disk."""
-    jobs = (_densities, _dependence, _pavings, _nmem, _residuals)
     with (
-        local_pool(min(count_workers(), len(jobs))) as pool,
-        progress_bar(len(jobs), "compiling, once after an install") as bar,
+        local_pool(min(count_workers(), len(JOBS))) as pool,
+        progress_bar(len(JOBS), "compiling, once after an install") as bar,
     ):
-        for done in as_completed([pool.submit(job, _table()) for job in jobs]):
+        for done in as_completed([pool.submit(job, table()) for job in JOBS]):
             done.result()
             bar.update(1)
     return "The numerical code is compiled."
