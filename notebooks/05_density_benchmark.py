@@ -293,7 +293,8 @@ experiment = partial(run, nmems, measures=measures, resolution=20_000, warm_up=T
 changed = (seed, sizes, trials, distributions, threshold) != (0, [], None, [], 0.66)
 if recompute or changed:
     defaults = (PAPER_SIZES, 100) if recompute else ([10, 100, 1000], 2)
-    runs = experiment(sizes or defaults[0], trials or defaults[1]).assign(processor="this one")
+    runs = experiment(sizes or defaults[0], trials or defaults[1])
+    runs = runs.assign(processor="this one", commit="")
     origin = "Computed by this run"
 else:
     runs, origin = us.density.kept_trials(), "Kept results, not computed by this run"
@@ -302,9 +303,13 @@ else:
     print(f"{len(both)} estimates were made again, and {same:.0%} have the KL of their kept rows.")
     assert same > 0.9, "NMEM has changed since the trials were kept; set recompute"
 
-# Times compare only on one processor, so we take the one that did most at the largest size.
-processor = runs.loc[runs["n"] == runs["n"].max(), "processor"].mode()[0]
-runs["seconds"] = runs["seconds"].where(runs["processor"] == processor)
+# Times compare only for one processor and commit: we take those that did most at the largest size.
+processor, commit = (
+    runs[runs["n"] == runs["n"].max()].value_counts(["processor", "commit"]).idxmax()
+)
+runs["seconds"] = runs["seconds"].where(
+    (runs["processor"] == processor) & (runs["commit"] == commit)
+)
 counts = runs.groupby("n")["trial"].nunique()
 timed = runs.dropna(subset="seconds").groupby("n")["trial"].nunique()
 effort = pd.DataFrame({"trials": counts, "of them timed": timed, "the paper's": 100})

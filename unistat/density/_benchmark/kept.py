@@ -22,7 +22,7 @@ def kept_trials() -> pd.DataFrame:
         the CPU `seconds` and whether the run `failed`. `kl` is the Kullback–Leibler divergence
         from the truth, conditioned on where the estimate is positive. `z`, `converged`,
         `multipliers` and `funnels` are as in `NMEMDensity`. `commit` names the code that ran, and
-        `processor` what it ran on: compare `seconds` only between rows of one processor.
+        `processor` what it ran on: compare `seconds` only between rows that agree in both.
 
     Examples
     --------
