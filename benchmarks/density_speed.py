@@ -1,4 +1,10 @@
-"""The default density estimator's time and memory beside its peers: fit plus 1,000 evaluations."""
+"""The default density estimator's time and memory beside its peers.
+
+A time is the CPU time on one thread for a fit and 1,000 evaluations, as the median over shapes.
+The last table is the wall time of `fit_columns`, with its workers already started. From 300 columns
+of under 200,000 rows it uses processes. Other tables run on threads, which share the interpreter's
+lock.
+"""
 
 import time
 import tracemalloc

@@ -1,6 +1,10 @@
-"""The speed of unistat.lp beside its peers on one thread.
+"""The speed of unistat.lp beside its peers, in CPU time on one thread.
 
-Run `python benchmarks/lp.py`, or add `--large` for the memory of a 100,000 × 1,000 screen.
+The screen computes 36 comoments and a p-value for each pair, where Spearman's correlation is one
+comoment. Its losses are the price of those p-values: permutations for sparse pairs, and the test
+of series for columns that seem to follow their past, as a few of 500 do by chance.
+
+`--large` measures only the memory, on a 100,000 × 1,000 screen.
 """
 
 import sys

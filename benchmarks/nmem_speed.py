@@ -2,6 +2,9 @@
 
 The program's seconds come from density_peers.csv, scaled to this machine by SciPy's KDE. A time is
 that of the fit and 1,000 evaluations, as the median over the samples that the program had.
+
+The default is the method of 2019. Release 4.5 stops later, and its funnels have 101 trials a level
+instead of 31, which lowers its error. The second line of each size gives our search those settings.
 """
 
 import sys

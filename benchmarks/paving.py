@@ -1,4 +1,13 @@
-"""Speed and memory of us.paving.histogram beside numpy.histogramdd and cKDTree, on one thread."""
+"""Speed and memory of us.paving.histogram beside numpy.histogramdd and cKDTree, on one thread.
+
+`histogramdd` has its default ten bins an axis, and `cKDTree` leaves of 100 points. Memory is the
+peak that `tracemalloc` sees, with the histogram's own copy of the points. "sorted" sorts each
+column, so its points lie along a curve.
+
+Our times include finding the default box. Heavy tails and points on a curve outrun one 62-bit key,
+and need further passes. `histogramdd` is faster than usual on those, since successive points meet
+the same bin. A chosen count also takes a pass that looks for rounding.
+"""
 
 import tracemalloc
 from collections.abc import Callable

@@ -1,6 +1,8 @@
 """The speed of the scores, the tests and the SQR plot, each beside its nearest peer.
 
-python benchmarks/sqr.py
+Times are CPU times on one thread. The wrong models are borderline, so they take every resample.
+The losses on coarse data are the price of simulating their null law, where the peers read an
+asymptotic table.
 """
 
 import io
@@ -19,7 +21,7 @@ import unistat as us
 
 
 def row(label: str, ours: Callable[[], object], name: str, peer: Callable[[], object]) -> None:
-    best = race({"ours": ours, "peer": peer}, rounds=3, budget=4)
+    best = race({"ours": ours, "peer": peer}, rounds=3, budget=4, least=2)
     times = f"{1e3 * best['ours']:.3g} | {name} | {1e3 * best['peer']:.3g}"
     print(f"| {label} | {times} | {best['peer'] / best['ours']:.2f} |", flush=True)
 

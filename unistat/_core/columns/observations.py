@@ -211,22 +211,29 @@ def observe(
     return Observations(numbers, ordered, masses, line, step, rounding)
 
 
-def observe_pair(x: Any, y: Any, nan_policy: NanPolicy) -> tuple[Observations, Observations]:
-    """Two samples of one variable, on one line, with round-off tied across them."""
+def pool(first: FloatArray, second: FloatArray) -> FloatArray:
+    """Two sorted samples as one, in O(n) time: a stable sort finds the two runs and merges them."""
+    pooled = np.concatenate([first, second])
+    pooled.sort(kind="stable")
+    return pooled
+
+
+def observe_pair(
+    x: Any, y: Any, nan_policy: NanPolicy
+) -> tuple[Observations, Observations, FloatArray]:
+    """Two samples of one variable, on one line and with round-off tied across them; and both."""
     lines = NumberLine.of(x), NumberLine.of(y)
     if lines[0].kind != lines[1].kind and {lines[0].kind, lines[1].kind} & set("mM"):
         raise TypeError("x and y must both hold numbers, both dates or both durations")
     line = max(lines, key=lambda line: abs(line.origin))
     first = observe(x, "x", nan_policy=nan_policy, line=line)
     second = observe(y, "y", nan_policy=nan_policy, line=line)
-    if line.kind == "f":
-        pooled = np.concatenate([first.ordered, second.ordered])
-        pooled.sort()
-        if tie_round_off(pooled):
-            raw = np.sort(np.concatenate([first.ordered, second.ordered]))
-            for column in (first, second):
-                column.ordered[:] = pooled[raw.searchsorted(column.ordered)]
-    return first, second
+    pooled = pool(first.ordered, second.ordered)
+    if line.kind == "f" and tie_round_off(pooled):
+        raw = pool(first.ordered, second.ordered)
+        for column in (first, second):
+            column.ordered[:] = pooled[raw.searchsorted(column.ordered)]
+    return first, second, pooled
 
 
 def _weighted_rows(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unistat._core.checks import as_count
-from unistat._core.columns.observations import Observations, observe_pair
+from unistat._core.columns.observations import Observations, observe_pair, pool
 from unistat._core.labels import label
 from unistat._core.results import LEVEL, Finding
 from unistat.sqr._default.binned_test import BinnedTest
@@ -75,7 +75,8 @@ class TwoSample(SerialResult):
     _line: NumberLine = field(kw_only=True)
 
     def _find(self) -> tuple[Finding, ...]:
-        pooled, edges, below = _tabulate(self._x, self._y)
+        pooled = pool(self._x, self._y)
+        edges, below = _tabulate(pooled, self._x)
 
         def locate(first: int, last: int) -> tuple[float, float]:
             return float(pooled[edges[first]]), float(pooled[edges[last] - 1])
@@ -183,11 +184,12 @@ def two_sample(
     >>> result.pvalue < 0.01, result.findings[0].kind
     (True, 'spread')
     """
-    columns, ordered = observe_pair(x, y, nan_policy), may_be_series(rows, x, y)
+    *columns, pooled = observe_pair(x, y, nan_policy)
+    ordered = may_be_series(rows, x, y)
     first, second = (column.ordered for column in columns)
     if resamples is not None:
         resamples = as_count(resamples, "resamples", minimum=19)
-    pooled, edges, below = _tabulate(first, second)
+    edges, below = _tabulate(pooled, first)
     # Counting always the same one of the two makes the order of the arguments irrelevant.
     counted = min(below, edges - below, key=lambda counts: counts[::-1].tolist())
     n = int(counted[-1])
@@ -227,12 +229,10 @@ def _as_series(
     return in_time_order(given, column.values[column.rows]), spread(low, high, column.counts)
 
 
-def _tabulate(x: FloatArray, y: FloatArray) -> tuple[FloatArray, IntArray, IntArray]:
-    """The pooled sample, its cells' edges, and the number of x's points below each."""
-    pooled = np.concatenate([x, y])
-    pooled.sort()
+def _tabulate(pooled: FloatArray, x: FloatArray) -> tuple[IntArray, IntArray]:
+    """The edges of the pooled sample's cells, and the number of x's points below each."""
     edges = pooled_edges(pooled, len(x))
-    return pooled, edges, np.append(np.searchsorted(x, pooled[edges[:-1]]), len(x))
+    return edges, np.append(np.searchsorted(x, pooled[edges[:-1]]), len(x))
 
 
 def _shares(pooled: FloatArray, x: FloatArray) -> FloatArray:
