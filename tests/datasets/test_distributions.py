@@ -110,3 +110,10 @@ def test_use_does_not_change_a_truths_pickle():
 def test_bad_input_is_refused_by_name(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_the_inverse_gaussians_quantiles_are_scipys():
+    ((_, law),) = TRUTHS["inverse-gaussian"].parts
+    levels = np.r_[0, 1e-12, 1e-4, np.random.default_rng(0).random(2000), 1 - 1e-4, 1 - 1e-12, 1]
+    np.testing.assert_allclose(law.ppf(levels), stats.invgauss.ppf(levels, 5), rtol=1e-12)
+    assert law.ppf(0.5) == pytest.approx(stats.invgauss.median(5), rel=1e-14)

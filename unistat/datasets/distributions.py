@@ -19,6 +19,7 @@ from scipy import stats
 from unistat._core.checks import as_choice, as_count
 from unistat._core.types import FloatArray
 from unistat.datasets._divergences import kl_divergence, total_variation
+from unistat.datasets._inverse_gaussian import InverseGaussian
 from unistat.datasets._stable import Stable
 from unistat.datasets._truth import Truth, truth
 
@@ -40,7 +41,7 @@ TRUTHS: dict[str, Truth] = {
     "generalized-extreme-value": truth(stats.genextreme(-1, 2, 2)),
     "generalized-pareto": truth(stats.genpareto(2)),
     "half-normal": truth(stats.halfnorm()),
-    "inverse-gaussian": truth(stats.invgauss(5, scale=1)),
+    "inverse-gaussian": truth(InverseGaussian(5)),
     "normal": truth(stats.norm(1, 1)),
     "contaminated-normal": truth((0.5, stats.norm(5, 2)), (0.5, stats.norm(5, 0.25))),
     "stable-half": truth(Stable(0.5, 4)),

@@ -184,7 +184,7 @@ def test_the_kept_trials_are_balanced_and_name_their_commit():
 @pytest.mark.parametrize(
     ("names", "sizes"),
     [
-        (["bimodal", "cauchy", "stable-half", "beta-both"], [10, 500]),
+        (["bimodal", "cauchy", "stable-half", "beta-both", "inverse-gaussian"], [10, 500]),
         (["weibull"], [5000, 100_000]),
     ],
 )
