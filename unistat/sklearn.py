@@ -382,10 +382,12 @@ class LPScores(TransformerMixin, BaseEstimator):
 
     def _columns(self, X: ArrayLike, *, reset: bool) -> list[pd.Series]:
         typed = isinstance(X, pd.DataFrame) and X.size > 0  # each column keeps its own kind
-        if not typed and isinstance(X, list | np.ndarray) and np.asarray(X).dtype.kind in "OU":
-            cells = np.asarray(X, dtype=object)
-            if typed := cells.ndim == 2 and any(isinstance(cell, str) for cell in cells.flat):
-                X = cells
+        if isinstance(X, list | np.ndarray):
+            cells = np.asarray(X)
+            if cells.dtype.kind in "OU":
+                cells = np.asarray(X, dtype=object)
+                typed = cells.ndim == 2 and any(isinstance(cell, str) for cell in cells.flat)
+            X = cells if typed or isinstance(X, list) else X
         table = validate_data(
             self, X, reset=reset, skip_check_array=typed, ensure_all_finite="allow-nan"
         )

@@ -411,6 +411,7 @@ ROWS = [
         "`SplineTransformer`",
         transforming,
         covers=("sklearn.LPScores.*",),
+        reason="Fitting ranks each column, and transforming looks each value up among the ranks.",
     ),
     Row("sklearn.lp_score", "`mutual_info_regression`", selecting, sizes=(300, 1000, 10_000)),
     Row(

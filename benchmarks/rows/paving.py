@@ -458,6 +458,7 @@ ROWS = [
         "`rankdata`",
         asking(lambda h, x: h.rosenblatt(x), lambda x: stats.rankdata(x, axis=0)),
         kinds=COMPLETE,
+        reason="It first projects the tree onto its leading axes, which is a fixed cost.",
     ),
     Row(H + "region", AGAIN, asking(lambda h, _: h.region(0.9)), kinds=SHAPES),
     Row(H + "coverage", GRID, asking(lambda h, x: h.coverage(x)), kinds=COMPLETE),
