@@ -375,7 +375,7 @@ ROWS = [
         "pandas' Spearman",
         lambda x, y: lp.screen({"x": x, "y": y}, workers=1),
         lambda x, y: spearman(pd.DataFrame({"x": x, "y": y})),
-        reason=FRAMES,
+        reason=f"{FRAMES} Also, {ORDER}",
     ),
     Row(
         "lp.screen, 20 columns",

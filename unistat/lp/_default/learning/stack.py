@@ -78,7 +78,7 @@ def fit_stack(
     columns give a member the same weight.
 
     With one predictor, the additive model is already any smooth curve. Only the deep forest then
-    joins it, to follow jumps.
+    joins it, to follow jumps, and boosting if there are more rows than those two take.
     """
     weights = np.ones(len(y)) if weights is None else weights / weights.mean()
     mean = weights @ y / len(y)
@@ -91,7 +91,8 @@ def fit_stack(
     if enough and thorough and sample.can_interact:
         members += task.kernels()
     sample.advance()
-    if enough and thorough and sample.can_interact and y.shape[1] <= _BOOSTED_TARGETS:
+    boosts = sample.can_interact or len(y) > DENSE_ROWS
+    if enough and thorough and boosts and y.shape[1] <= _BOOSTED_TARGETS:
         members.append(task.boosted())
     sample.advance()
     held = sample.held
