@@ -27,7 +27,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from numpy.polynomial.chebyshev import chebval
-from scipy import optimize, stats
+from scipy import stats
 
 import unistat as us
 from unistat.datasets.distributions import TRUTHS, kl_divergence, total_variation, truth
@@ -313,20 +313,16 @@ runs["seconds"] = runs["seconds"].where(
 counts = runs.groupby("n")["trial"].nunique()
 timed = runs.dropna(subset="seconds").groupby("n")["trial"].nunique()
 effort = pd.DataFrame({"trials": counts, "of them timed": timed, "the paper's": 100})
-share = counts @ counts.index / (100 * sum(PAPER_SIZES))
 us.lab.table(
     effort.fillna(0).T,
     "trial_counts",
-    f"{origin}. The trials of each distribution at each size: together {counts.sum() / 1100:.0%} "
-    f"of the paper's samples, with {share:.0%} of its points. Times are from one processor "
-    f"({processor}).",
+    f"{origin}. The trials of each distribution at each size. Times are from one processor "
+    f"({processor}) and one version of the code.",
 )
 short = ", ".join(f"{count} at {n:,} points" for n, count in counts[counts < 100].items())
 origin += f". The paper has 100 trials at each size, and we have {short or 'as many'}."
 
 # %% [markdown]
-# Wherever we have fewer trials than the paper, our error bars are wider to match.
-#
 # A *test set* is one distribution at one size. As in the paper, time and KL are averaged over
 # successful runs, and only on the sets where every score succeeds in at least 10% of the trials.
 # Every set has the same weight, whatever its number of trials.
@@ -752,10 +748,7 @@ us.lab.table(
 # - That S4 "greatly improved" on LL means less time and fewer failures.
 #
 # The paper counts 25 distributions, but Table 4 lists 26, so we scale our counts to its 275 test
-# sets. A set that fails only now and then may show no failure in a few trials, which the bootstrap
-# cannot see. So the counts of outliers and of filtered sets get another standard error: how far
-# simulated runs of 100 trials, with failure rates that are plausible given ours, fall from our
-# count.
+# sets.
 
 # %% jupyter={"source_hidden": true} tags=["bookkeeping"]
 sizes_run = counts.index.tolist()
@@ -807,33 +800,12 @@ claim(
 
 
 # %% jupyter={"source_hidden": true} tags=["bookkeeping"]
-def full_runs(rates, m, rng):
-    """100 tables of failure rates in 100 trials, given the rates in m trials at one size.
-
-    The sets' true rates are taken to follow a beta distribution, which is fitted to them.
-    """
-    seen = np.rint(m * rates.to_numpy())
-
-    def misfit(logs):
-        return -stats.betabinom.logpmf(seen, m, *np.exp(logs)).sum()
-
-    alpha, beta = np.exp(optimize.minimize(misfit, [-2, -1], bounds=[(-9, 5)] * 2).x)
-    chances = rng.beta(alpha + seen, beta + m - seen, (100, *seen.shape))
-    return [pd.DataFrame(drawn / 100, rates.index, SCORES) for drawn in rng.binomial(100, chances)]
-
-
-def with_full_error(statistic):
-    value = statistic(failures)
-    squares = [(statistic(table) - value) ** 2 for table in simulated]
-    return {"reproduced": value, "se": (sum(squares) / len(squares)) ** 0.5}
-
-
 def other_failures(failures):
     """Each score's failure rate on the test sets that are no outliers."""
     return failures[~outliers(failures)].mean()
 
 
-def advantage(failures):
+def advantage(failures, means):
     rest = other_failures(failures)
     return rest[["AD", "VAR", "CS"]].min() - rest[["S4", "LL"]].max()
 
@@ -842,17 +814,13 @@ def passes(failures):
     return (failures <= 0.9 + 1e-9).all(axis=1)
 
 
-rng = np.random.default_rng(seed)
-parts = [full_runs(rates, counts[n], rng) for n, rates in failures.groupby("n")]
-simulated = [pd.concat(tables) for tables in zip(*parts, strict=True)]
 boxes_claim = partial(claim, source="Figure 11b", erratum="Figure 11b's outliers", cause="unknown")
 counted = partial(
     boxes_claim,
     "Outliers under {}, of 275 test sets",
     finding="Every score has 50 to 60 outliers",
     kind="number",
-    reason="The standard error allows for the trials that we lack.",
-    **with_full_error(lambda failures: 275 * outliers(failures).mean()),
+    **with_error(lambda failures, _: 275 * outliers(failures).mean()),
 )
 counted(published=50, relation=">")
 counted(published=60, relation="<", miss=pd.Series({"VAR": 7}))
@@ -860,13 +828,13 @@ only = partial(boxes_claim, finding="Only S4 and LL have no other failures", pub
 only(
     "The failure rate of {} apart from its outliers",
     relation="<",
-    **with_full_error(lambda failures: other_failures(failures)[["S4", "LL"]]),
+    **with_error(lambda failures, _: other_failures(failures)[["S4", "LL"]]),
 )
 only(
     "Apart from outliers, the lowest failure rate of AD, VAR and CS less the higher of S4 and LL",
     relation=">",
     miss=-0.001,
-    **with_full_error(advantage),
+    **with_error(advantage),
 )
 passing = passes(failures).groupby("distribution").sum()
 claim(
@@ -877,9 +845,8 @@ claim(
     published=230,
     error=(passing - passing.mean()).abs().max(),
     effect=45 / 2,  # half as many sets again, or half as few, removed by the filter
-    reason="We allow the most that leaving out one of our 26 distributions changes the count. "
-    "The standard error allows for the trials that we lack.",
-    **with_full_error(lambda failures: 275 * passes(failures).mean()),
+    reason="We allow the most that leaving out one of our 26 distributions changes the count.",
+    **with_error(lambda failures, _: 275 * passes(failures).mean()),
 )
 
 

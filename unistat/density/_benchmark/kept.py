@@ -8,11 +8,10 @@ TABLE = bundled("reports") / "paper" / "05_density_benchmark" / "trials.parquet"
 
 
 def kept_trials() -> pd.DataFrame:
-    """NMEM's results under its five scores, as kept from a run at the sizes of the paper.
+    """NMEM's results under its five scores, as kept from a run at the scale of the paper.
 
     Farmer et al. (2019), section 4.7, ran 100 trials at 11 sizes from 10 to a million points,
-    which takes hours. These are stored rows of `benchmark`, and nothing is computed. A size may
-    have fewer trials than the paper's: `groupby("n")["trial"].nunique()` counts them. The notebook
+    which takes hours. These are stored rows of `benchmark`, and nothing is computed. The notebook
     `05_density_benchmark` draws them, and recomputes them if you ask.
 
     Returns
