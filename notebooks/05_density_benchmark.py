@@ -503,7 +503,7 @@ us.lab.figure(
 )
 
 # %% [markdown]
-# - **Time.** S4 is the fastest from about 500 points up, and by more in larger samples. The paper
+# - **Time.** S4 is the fastest from about 500 points up, and most so in the largest samples. The paper
 #   finds it fastest at every size, and AD slowest in the smallest samples. Here those go slowest
 #   under CS. In larger samples, the slowest score depends on the size and on the processor.
 # - **Error.** KL falls steadily with $n$, and depends little on the score, as in the paper. The
@@ -784,7 +784,7 @@ tenth = partial(
     **with_error(lambda failures, _: failures.query("n < 1e6").mean()),
 )
 tenth(published=0.05, relation=">")
-tenth(published=0.15, relation="<", miss=pd.Series({"VAR": 0.007}), **RANKING)
+tenth(published=0.15, relation="<", miss=pd.Series({"VAR": 0.005}), **RANKING)
 excess = with_error(excess_failures)
 claim(
     "Up to {:,} points, the failure rate of {} less the lowest of AD, VAR and CS",

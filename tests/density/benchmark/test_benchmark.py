@@ -171,13 +171,16 @@ def test_the_league_compares_only_shared_samples_and_needs_own_distributions():
     assert sorted(drawn) == sorted(league.errors["b"])
 
 
-def test_the_kept_trials_are_balanced_and_name_their_commit():
+def test_the_kept_trials_are_all_of_the_papers_and_name_their_commit():
     kept = us.density.kept_trials()
     assert sorted(kept["n"].unique()) == density_trials.SIZES
     assert not kept.duplicated(["estimator", "distribution", "n", "trial"]).any()
-    sizes = kept.groupby("n")["trial"]
-    assert (sizes.size() == 5 * len(TRUTHS) * (sizes.max() + 1)).all()
+    assert (kept.groupby("n").size() == 5 * len(TRUTHS) * 100).all()
     assert (kept["problem"] == "").all()
+    largest = kept[kept["n"] == kept["n"].max()]
+    processor, commit = largest.value_counts(["processor", "commit"]).idxmax()
+    timed = kept[(kept["processor"] == processor) & (kept["commit"] == commit)]
+    assert (timed.groupby("n")["trial"].nunique().reindex(density_trials.SIZES) >= 10).all()
     assert kept["commit"].str.fullmatch("[0-9a-f]{40}").all()
 
 
