@@ -503,7 +503,7 @@ us.lab.figure(
 )
 
 # %% [markdown]
-# - **Time.** S4 is the fastest from about 500 points up, and most so in the largest samples. The paper
+# - **Time.** S4 is the fastest from about 500 points up, and most so in the largest ones. The paper
 #   finds it fastest at every size, and AD slowest in the smallest samples. Here those go slowest
 #   under CS. In larger samples, the slowest score depends on the size and on the processor.
 # - **Error.** KL falls steadily with $n$, and depends little on the score, as in the paper. The
